@@ -1,0 +1,31 @@
+"""Checks of arguments, worded alike everywhere: the argument, its value and the mend."""
+
+import math
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Seed: TypeAlias = int | np.random.Generator | None
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """`value` as a float, if it is a number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
+        raise ValueError(f"{name}={value!r} is not a number; give one.")
+    if not low <= float(value) <= high:
+        raise ValueError(f"{name}={value} is out of range; use {_span(low, high)}.")
+    return float(value)
+
+
+def whole(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
+    """`value` as an int, if it is a whole number from `low` to `high`."""
+    if not number(name, value, low, high).is_integer():
+        raise ValueError(f"{name}={value} is not a whole number; use {_span(low, high)}.")
+    return int(value)
+
+
+def _span(low: float, high: float) -> str:
+    if high < math.inf:
+        return f"a value from {low:,} to {high:,}"
+    return f"{low:,} or more" if low > -math.inf else "a finite value"

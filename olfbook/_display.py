@@ -1,0 +1,30 @@
+"""How settings and results show themselves in Jupyter."""
+
+from dataclasses import fields
+from html import escape
+from typing import Any
+
+
+class Tabular:
+    """A dataclass that shows as a two-column table. Override `_rows` to choose the rows."""
+
+    def _rows(self: Any) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.repr}
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f"<tr><th>{escape(name)}</th><td>{escape(_text(value))}</td></tr>"
+            for name, value in self._rows().items()
+        )
+        head = f'<thead><tr><th colspan="2">{type(self).__name__}</th></tr></thead>'
+        return f'<table class="olfbook-summary">{head}<tbody>{rows}</tbody></table>'
+
+
+def _text(value: object) -> str:
+    if isinstance(value, range) and value.step == 1:
+        return f"{value[0]} to {value[-1]}"
+    if isinstance(value, tuple):
+        return ", ".join(map(_text, value))
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+    return str(value)
