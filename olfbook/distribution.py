@@ -34,7 +34,7 @@ class Distribution(Tabular):
             raise ValueError("values must be a list of finite numbers, one for each probability.")
         if (chances < 0).any() or not abs(chances.sum() - 1) < 1e-8:
             raise ValueError(
-                f"probabilities must not be negative and must sum to 1; they sum to {chances.sum()}."
+                f"probabilities must be 0 or more and sum to 1; they sum to {chances.sum()}."
             )
         values, chances = values[chances > 0], chances[chances > 0]
         order = np.argsort(values)
@@ -71,7 +71,7 @@ class Distribution(Tabular):
         """The lowest score x with P(score ≤ x) ≥ q."""
         share = np.asarray(q, float)
         if not ((share >= 0) & (share <= 1)).all():
-            raise ValueError(f"q={q} must be from 0 to 1; write the 90th percentile as 0.9.")
+            raise ValueError(f"q={q!r} must be from 0 to 1; write the 90th percentile as 0.9.")
         index = np.searchsorted(self._lower_tail[1:-1], share * (1 - 1e-12))
         return self.values[np.where(share == 1, -1, index)]
 

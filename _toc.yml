@@ -1,0 +1,11 @@
+format: jb-book
+root: book/welcome
+parts:
+  - caption: The staircase
+    numbered: 1
+    chapters:
+      - glob: book/1-staircase/*
+  - caption: Reference
+    chapters:
+      - file: book/reference/api
+      - file: book/reference/references

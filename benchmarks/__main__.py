@@ -1,0 +1,14 @@
+"""Run the benchmarks, or those named: ``python -m benchmarks staircase irt``."""
+
+import importlib
+import os
+import sys
+
+# Peers and package alike get one thread, unless a benchmark asks for workers.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+
+ALL = ["staircase"]
+
+for name in sys.argv[1:] or ALL:
+    print(f"\n## {name}\n\n| Job | Measured | Goal | Met |\n|---|---|---|---|")
+    importlib.import_module(f"benchmarks.{name}").run()

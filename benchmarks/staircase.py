@@ -1,0 +1,50 @@
+"""Simulation beside PsychoPy's StairHandler, and the exact solution, which has no peer."""
+
+import random
+from functools import partial
+from itertools import combinations
+
+from psychopy import logging
+from psychopy.data import StairHandler
+
+from benchmarks.timing import against, memory, seconds, within
+from olfbook import GUESSER, NORMOSMICS, OLDER_ADULTS, Observer, Staircase
+
+NOSE = Observer(9.4, 1.12)
+
+
+def psychopy(n):
+    """The nearest staircase that PsychoPy offers. Its intensity rises as the pen falls."""
+    correct = {17 - pen: float(NOSE.p_correct(pen)) for pen in range(1, 17)}
+    for _ in range(n):
+        stairs = StairHandler(
+            1, nReversals=7, stepSizes=[2, 1], nUp=1, nDown=2, stepType="lin", minVal=1, maxVal=16,
+            applyInitialRule=False, autoLog=False, originPath=-1,
+        )  # fmt: skip
+        for intensity in stairs:
+            stairs.addResponse(int(random.random() < correct[intensity]))
+
+
+def all_subsets():
+    for count in range(1, 11):
+        for chosen in combinations(range(1, 11), count):
+            Staircase(reversals=10, averaged=chosen).exact(GUESSER)
+
+
+def run():
+    logging.console.setLevel(logging.ERROR)
+    test = Staircase()
+    peer = 50 * seconds(partial(psychopy, 2000), 3)
+    for name, who in (("one nose", NOSE), ("a population", NORMOSMICS)):
+        ours = seconds(partial(test.simulate, who, 100_000))
+        against(f"100,000 staircases, {name}", ours, "PsychoPy", peer, 500)
+    within("The same with every trial", seconds(lambda: test.simulate(NORMOSMICS, 100_000).trials))
+    code = "from olfbook import *; Staircase().simulate(NORMOSMICS, 10_000_000).scores"
+    memory("Ten million scores", code, 1e9)
+    within("Exact scores of one nose", seconds(lambda: Staircase().exact(NOSE)), 0.002)
+    within("Exact length, in triplets", seconds(lambda: Staircase().exact_length(NOSE, "triplets")), 0.002)
+    within("Exact scores of a population", seconds(lambda: test.exact(OLDER_ADULTS)), 0.03)
+    within("All 1,023 subsets of ten reversals", seconds(all_subsets, 3), 10)
+    largest = Staircase(start=100, reversals=50, averaged=50, pens=range(1, 101))
+    within("The largest staircase allowed, one nose", seconds(lambda: largest.exact(NOSE), 3))
+    within("The same, a population", seconds(lambda: largest.exact(NORMOSMICS), 1))

@@ -1,0 +1,41 @@
+"""Measure, and print a row of a Markdown table."""
+
+import statistics
+import subprocess
+import sys
+import time
+
+
+def seconds(job, repeats=7):
+    """The median time of a job, after one run to warm up."""
+    job()
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def show(duration):
+    return f"{duration:.3g} s" if duration >= 1 else f"{1000 * duration:.3g} ms"
+
+
+def row(job, measured, goal="", met=None):
+    print(f"| {job} | {measured} | {goal} | {'' if met is None else 'yes' if met else '**no**'} |", flush=True)
+
+
+def within(job, duration, limit=None):
+    row(job, show(duration), *((show(limit), duration <= limit) if limit else ()))
+
+
+def against(job, ours, peer, theirs, ratio):
+    measured = f"{show(ours)}; {peer} {show(theirs)}: **{theirs / ours:,.1f}×**"
+    row(job, measured, f"{ratio}×", theirs / ours >= ratio)
+
+
+def memory(job, code, limit):
+    """The peak memory of a fresh Python that runs `code`, imports included. Linux only."""
+    report = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    peak = int(subprocess.check_output([sys.executable, "-c", code + report]).split()[-1]) * 1024
+    row(job, f"{peak / 1e6:.0f} MB", f"{limit / 1e6:.0f} MB", peak <= limit)

@@ -1,0 +1,1 @@
+"""From the chapters to a website."""

@@ -1,0 +1,75 @@
+"""The Sphinx extension that turns plain notebooks into the book's pages.
+
+The chapters use no markup that Jupyter cannot show. What the site adds, it adds here.
+"""
+
+import itertools
+import os
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from docutils import nodes
+from sphinx.application import Sphinx
+
+from olfbook.figures._explore import STATIC
+
+
+def _fold_solutions(app: Sphinx, docname: str, source: list[str]) -> None:
+    """Put each solution in a drop-down, and hide the cells that only work in Jupyter."""
+    if not str(app.env.doc2path(docname)).endswith(".ipynb"):
+        return
+    notebook = nbformat.reads(source[0], as_version=4)
+    cells = []
+    for solves, group in itertools.groupby(
+        notebook.cells, lambda cell: "solution" in cell.metadata.get("tags", ())
+    ):
+        if solves:
+            cells.append(_html('<details class="olfbook-solution"><summary>Solution</summary>'))
+        cells += group
+        if solves:
+            cells.append(_html("</details>"))
+    for cell in cells:
+        if {"starter", "check"} & set(cell.metadata.get("tags", ())):
+            cell.metadata.tags.append("remove-cell")
+    notebook.cells = cells
+    source[0] = nbformat.writes(notebook)
+
+
+def _html(text: str) -> Any:
+    return nbformat.v4.new_markdown_cell(f"```{{raw}} html\n{text}\n```")
+
+
+def _describe_widgets(app: Sphinx, doctree: nodes.document) -> None:
+    """Give the pictures in a cell's HTML the alt text from its metadata, as plots get it."""
+    for cell in doctree.findall(nodes.container):
+        alt = cell.get("cell_metadata", {}).get("mystnb", {}).get("image", {}).get("alt")
+        for raw in cell.findall(nodes.raw) if alt else ():
+            html = raw.astext().replace('<img alt=""', f'<img alt="{escape(alt)}"')
+            raw[:] = [nodes.Text(html)]
+
+
+def _drop_repeated_scripts(
+    app: Sphinx, pagename: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """sphinx-thebe declares its constants twice, which browsers report as an error."""
+    scripts = context.get("script_files", [])
+    unique = {(str(script.filename), script.attributes.get("body")): script for script in scripts}
+    scripts[:] = unique.values()
+
+
+def _add_static_folder(app: Sphinx) -> None:
+    app.config.html_static_path.append(str(Path(__file__).with_name("static")))
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    """Register the extension."""
+    os.environ[STATIC] = "1"  # the chapters' kernels inherit it
+    app.connect("builder-inited", _add_static_folder)
+    app.connect("source-read", _fold_solutions)
+    app.connect("doctree-read", _describe_widgets)
+    app.connect("html-page-context", _drop_repeated_scripts, priority=900)
+    app.add_css_file("olfbook.css")
+    app.add_js_file("olfbook.js", loading_method="defer")
+    return {"parallel_read_safe": True, "parallel_write_safe": True}

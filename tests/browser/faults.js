@@ -1,0 +1,20 @@
+() => {
+  document.querySelectorAll("details").forEach((details) => (details.open = true));
+  const all = (selector) => [...document.querySelectorAll(`article ${selector}`)];
+  const report = (kind, elements) => elements.map((e) => `${kind}: ${e.outerHTML.slice(0, 200)}`);
+  const prose = (element) => {
+    const copy = element.cloneNode(true);
+    copy.querySelectorAll("code, pre, .math").forEach((part) => part.remove());
+    return copy.textContent;
+  };
+  return [
+    ...report("math", all(".math").filter((e) => !e.querySelector("mjx-container"))),
+    ...report("math", all("mjx-merror")),
+    ...report("markup", all(":is(p, td)").filter((e) => /\$.+\$|\*\*|\]\(/.test(prose(e)))),
+    ...report("output", all(".cell_output").filter((e) => !e.innerText.trim() && !e.querySelector("img, iframe"))),
+    ...report("output", all(".cell_output pre").filter((e) => /^(<Axes|<Figure|<\S+ at 0x|\[<matplotlib|Text\()/.test(e.innerText))),
+    ...report("image", all("img").filter((e) => !e.naturalWidth)),
+    ...report("alt", all("img").filter((e) => !e.alt || e.alt.includes("_images/"))),
+    ...report("caption", all(".cell_output img").filter((e) => !e.closest("figure")?.querySelector("figcaption"))),
+  ];
+}

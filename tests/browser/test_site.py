@@ -1,0 +1,79 @@
+"""Open every page of the site that `make book` wrote."""
+
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.browser
+
+ROOT = Path(__file__).parents[2]
+SITE = ROOT / "_build" / "html"
+PAGES = sorted(
+    str(path.relative_to(ROOT).with_suffix(".html"))
+    for path in (ROOT / "book").rglob("*")
+    if path.suffix in (".ipynb", ".md") and ".ipynb_checkpoints" not in path.parts
+)
+
+
+def faults(page, address):
+    """What is wrong with a page."""
+    found = []
+    page.on("console", lambda said: said.type == "error" and found.append(f"console: {said.text}"))
+    page.on("pageerror", lambda error: found.append(f"console: {error}"))
+    page.route("http*://**", lambda to: (found.append(f"outside: {to.request.url}"), to.abort()))
+    page.goto(address)
+    page.evaluate("window.MathJax?.startup?.promise")
+    found += page.evaluate((Path(__file__).with_name("faults.js")).read_text())
+    for slider in page.locator(".olfbook-explorer input").all():
+        picture = slider.locator("xpath=../../img")
+        begin, seen = slider.input_value(), set()
+        for position in range(int(slider.get_attribute("max")) + 1):
+            slider.fill(str(position))
+            seen.add(picture.get_attribute("src"))
+        slider.fill(begin)
+        if len(seen) < 2:
+            found.append("slider: changes nothing")
+    return found
+
+
+@pytest.mark.parametrize("name", [*PAGES, "search.html", "genindex.html"])
+def test_a_page_is_whole_and_fits_a_phone(page, name):
+    assert faults(page, (SITE / name).as_uri()) == []
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_weighs_at_most_3_mb(page, name):
+    page.goto((SITE / name).as_uri())
+    sources = page.evaluate("[...document.images].map(image => image.src)")
+    files = [SITE / "_images" / Path(source).name for source in sources if "/_images/" in source[:999]]
+    assert sum(path.stat().st_size for path in [SITE / name, *files]) <= 3e6
+
+
+def test_the_checks_notice_each_kind_of_fault(page, tmp_path):
+    broken = tmp_path / "broken.html"
+    broken.write_text(
+        "<article><script>console.error('oops')</script><img alt='a' src='http://127.0.0.1:9/a.png'>"
+        "<span class='math'>\\(x\\)</span><p>$x^2$</p><div class='cell_output'></div>"
+        "<div class='olfbook-explorer'><label><input type='range' max='2'></label><img></div>"
+    )
+    kinds = {fault.split(":")[0] for fault in faults(page, broken.as_uri())}
+    assert kinds == {"console", "outside", "math", "markup", "output", "image", "alt", "slider"}
+
+
+def test_the_front_door_leads_to_the_welcome_page_and_the_phone_menu_opens(page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto((SITE / "index.html").as_uri())
+    page.wait_for_url("**/welcome.html")
+    page.locator(".primary-toggle:visible").first.click()
+    page.locator(".bd-links a:visible", has_text="The staircase").first.click()
+    page.wait_for_url("**/03-the-staircase.html")
+
+
+def test_a_solution_is_hidden_until_asked_for(page):
+    page.goto((SITE / PAGES[0]).as_uri())
+    solution = page.locator(".olfbook-solution").first
+    assert not solution.locator(".cell").first.is_visible()
+    solution.locator("summary").first.click()
+    assert solution.locator(".cell").first.is_visible()
