@@ -42,7 +42,11 @@ def run():
     code = "from olfbook import *; Staircase().simulate(NORMOSMICS, 10_000_000).scores"
     memory("Ten million scores", code, 1e9)
     within("Exact scores of one nose", seconds(lambda: Staircase().exact(NOSE)), 0.002)
-    within("Exact length, in triplets", seconds(lambda: Staircase().exact_length(NOSE, "triplets")), 0.002)
+    within(
+        "Exact length, in triplets",
+        seconds(lambda: Staircase().exact_length(NOSE, "triplets")),
+        0.002,
+    )
     within("Exact scores of a population", seconds(lambda: test.exact(OLDER_ADULTS)), 0.03)
     within("All 1,023 subsets of ten reversals", seconds(all_subsets, 3), 10)
     largest = Staircase(start=100, reversals=50, averaged=50, pens=range(1, 101))

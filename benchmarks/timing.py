@@ -22,7 +22,10 @@ def show(duration):
 
 
 def row(job, measured, goal="", met=None):
-    print(f"| {job} | {measured} | {goal} | {'' if met is None else 'yes' if met else '**no**'} |", flush=True)
+    print(
+        f"| {job} | {measured} | {goal} | {'' if met is None else 'yes' if met else '**no**'} |",
+        flush=True,
+    )
 
 
 def within(job, duration, limit=None):

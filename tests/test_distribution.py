@@ -16,7 +16,9 @@ def test_it_answers_as_scipy_does(n, p, q):
     ours, theirs = binomial(n, p), stats.binom(n, p)
     x = np.arange(-1, n + 2, 0.5)
     for method in ("pmf", "cdf", "sf"):
-        assert getattr(ours, method)(x) == pytest.approx(getattr(theirs, method)(x), rel=1e-9, abs=0)
+        assert getattr(ours, method)(x) == pytest.approx(
+            getattr(theirs, method)(x), rel=1e-9, abs=0
+        )
     assert ours.at_least(x) == pytest.approx(theirs.sf(np.ceil(x) - 1), rel=1e-9, abs=0)
     assert theirs.cdf(ours.ppf(q) - 1) < q <= theirs.cdf(ours.ppf(q)) + 1e-11
     assert (ours.mean(), ours.std()) == pytest.approx((theirs.mean(), theirs.std()))

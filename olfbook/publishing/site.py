@@ -31,7 +31,10 @@ def build(folder: str | Path, sources: Path = SOURCES) -> Path:
             Path(scratch, "html"),
             noconfig=True,
             path_config=str(work / "_config.yml"),
-            confoverrides={"external_toc_path": str(work / "_toc.yml"), "latex_individualpages": False},
+            confoverrides={
+                "external_toc_path": str(work / "_toc.yml"),
+                "latex_individualpages": False,
+            },
             warningiserror=True,
             keep_going=True,
             jobs=min(joblib.cpu_count(), 4),

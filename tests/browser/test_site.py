@@ -47,7 +47,9 @@ def test_a_page_is_whole_and_fits_a_phone(page, name):
 def test_a_page_weighs_at_most_3_mb(page, name):
     page.goto((SITE / name).as_uri())
     sources = page.evaluate("[...document.images].map(image => image.src)")
-    files = [SITE / "_images" / Path(source).name for source in sources if "/_images/" in source[:999]]
+    files = [
+        SITE / "_images" / Path(source).name for source in sources if "/_images/" in source[:999]
+    ]
     assert sum(path.stat().st_size for path in [SITE / name, *files]) <= 3e6
 
 

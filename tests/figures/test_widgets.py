@@ -52,7 +52,9 @@ def test_too_many_frames_for_a_page_are_refused(shown, monkeypatch):
 def look(game):
     """Pick the square whose centre has the most energy at the stripes' period."""
     wave = np.cos(2 * np.pi * np.arange(-36, 36) / 18)
-    squares = [Image.open(io.BytesIO(p.value)).convert("L") for p in game.widget.children[1].children]
+    squares = [
+        Image.open(io.BytesIO(p.value)).convert("L") for p in game.widget.children[1].children
+    ]
     return int(np.argmax([np.asarray(s)[40:110, 39:111].mean(axis=0) @ wave for s in squares]))
 
 
