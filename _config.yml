@@ -40,5 +40,7 @@ sphinx:
     default_role: literal
     add_module_names: false
     toc_object_entries_show_parents: hide
+    html_context:
+      default_mode: auto
     html_theme_options:
       navbar_persistent: [] # otherwise the menu button does nothing on phones

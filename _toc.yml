@@ -8,4 +8,6 @@ parts:
   - caption: Reference
     chapters:
       - file: book/reference/api
+        sections:
+          - glob: book/reference/api/*
       - file: book/reference/references

@@ -13,13 +13,13 @@ from olfbook import GUESSER, NORMOSMICS, OLDER_ADULTS, Observer, Staircase
 NOSE = Observer(9.4, 1.12)
 
 
-def psychopy(n):
+def psychopy(n, **options):
     """The nearest staircase that PsychoPy offers. Its intensity rises as the pen falls."""
     correct = {17 - pen: float(NOSE.p_correct(pen)) for pen in range(1, 17)}
     for _ in range(n):
         stairs = StairHandler(
             1, nReversals=7, stepSizes=[2, 1], nUp=1, nDown=2, stepType="lin", minVal=1, maxVal=16,
-            applyInitialRule=False, autoLog=False, originPath=-1,
+            applyInitialRule=False, autoLog=False, **options,
         )  # fmt: skip
         for intensity in stairs:
             stairs.addResponse(int(random.random() < correct[intensity]))
@@ -35,9 +35,12 @@ def run():
     logging.console.setLevel(logging.ERROR)
     test = Staircase()
     peer = 50 * seconds(partial(psychopy, 2000), 3)
+    # By default every StairHandler stores the source of the script that made it.
+    tuned = 50 * seconds(partial(psychopy, 2000, originPath=-1), 3)
     for name, who in (("one nose", NOSE), ("a population", NORMOSMICS)):
         ours = seconds(partial(test.simulate, who, 100_000))
         against(f"100,000 staircases, {name}", ours, "PsychoPy", peer, 500)
+        against("The same, PsychoPy with `originPath=-1`", ours, "PsychoPy", tuned, 500)
     within("The same with every trial", seconds(lambda: test.simulate(NORMOSMICS, 100_000).trials))
     code = "from olfbook import *; Staircase().simulate(NORMOSMICS, 10_000_000).scores"
     memory("Ten million scores", code, 1e9)
@@ -51,4 +54,5 @@ def run():
     within("All 1,023 subsets of ten reversals", seconds(all_subsets, 3), 10)
     largest = Staircase(start=100, reversals=50, averaged=50, pens=range(1, 101))
     within("The largest staircase allowed, one nose", seconds(lambda: largest.exact(NOSE), 3))
-    within("The same, a population", seconds(lambda: largest.exact(NORMOSMICS), 1))
+    large = Staircase(start=60, reversals=20, averaged=20, pens=range(1, 61))
+    within("60 pens and 20 reversals, a population", seconds(lambda: large.exact(NORMOSMICS), 1))

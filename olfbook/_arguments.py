@@ -1,6 +1,9 @@
 """Checks of arguments, worded alike everywhere: the argument, its value and the mend."""
 
 import math
+import reprlib
+from collections.abc import Iterable
+from itertools import islice
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -23,6 +26,25 @@ def whole(name: str, value: Any, low: float = -math.inf, high: float = math.inf)
     if not number(name, value, low, high).is_integer():
         raise ValueError(f"{name}={value} is not a whole number; use {_span(low, high)}.")
     return int(value)
+
+
+def levels(name: str, values: Any, most: int = 1000) -> np.ndarray:
+    """`values` as an array of floats, if they are one to `most` finite numbers."""
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    given = [number(name, value) for value in islice(values, most + 1)] if several else []
+    if not 0 < len(given) <= most or not all(map(math.isfinite, given)):
+        raise ValueError(
+            f"{name}={reprlib.repr(values)} must be 1 to {most:,} finite numbers, "
+            "such as [2, 5, 8] or range(1, 17)."
+        )
+    return np.array(given)
+
+
+def choice(name: str, value: Any, *allowed: str) -> str:
+    """`value`, if it is one of the `allowed` words."""
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"{name}={value!r} is unknown; use {' or '.join(map(repr, allowed))}.")
+    return value
 
 
 def _span(low: float, high: float) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,8 +19,8 @@ def psychometric(
     pen: ArrayLike,
     threshold: ArrayLike,
     slope: ArrayLike,
-    guess: float = 1 / 3,
-    lapse: float = 0.0,
+    guess: float | Floats = 1 / 3,
+    lapse: float | Floats = 0.0,
 ) -> Floats:
     """Chance of picking the odorous pen from one triplet (Kern et al. 2015, equation 1).
 
@@ -53,7 +54,7 @@ class Observer(Tabular):
 
     def __post_init__(self) -> None:
         number("threshold", self.threshold)
-        _check_curve(self.slope, self.guess, self.lapse)
+        check_curve(self.slope, self.guess, self.lapse)
 
     def p_correct(self, pen: ArrayLike) -> Floats:
         """Chance of a right answer to one triplet of each pen."""
@@ -99,7 +100,7 @@ class Population(Tabular):
                 f"thresholds={self._rows()['thresholds']} is not one valid distribution; "
                 "give single numbers as its parameters, with a positive scale."
             )
-        _check_curve(self.slope, self.guess, self.lapse)
+        check_curve(self.slope, self.guess, self.lapse)
 
     def observer(self, threshold: float) -> Observer:
         """The member of the population who has this threshold."""
@@ -116,11 +117,10 @@ class Population(Tabular):
         answer changes quickly. A test of more `triplets` tells closer thresholds apart, so it gets
         more nodes. Probabilities averaged on the grid are good to about 1e-6.
         """
-        tail = np.array([1e-12, 1e-9, 1e-6, 1e-4, 0.003, 0.03, 0.15, 0.35])
-        quantiles = np.concatenate([self.thresholds.ppf(tail), self.thresholds.isf(tail)])
+        quantiles = self._quantiles
         width = min(2.0, 9 / math.sqrt(triplets)) / self.slope
         reach = math.ceil(10 / self.slope / width)
-        near_pens = np.round(np.ravel(pens) / width)[:, None] + np.arange(-reach, reach + 1)
+        near_pens = np.unique(np.round(np.divide(pens, width)))[:, None] + range(-reach, reach + 1)
         edges = np.union1d(quantiles, np.clip(near_pens * width, quantiles.min(), quantiles.max()))
 
         # Gauss-Legendre in each panel, scaled to the panel's true share of the population.
@@ -129,6 +129,15 @@ class Population(Tabular):
         weights /= weights.sum(axis=1, keepdims=True)
         weights *= np.diff(self.thresholds.cdf(edges)).clip(0)[:, None]
         return nodes.ravel(), weights.ravel() / weights.sum()
+
+    @cached_property
+    def _has_variance(self) -> bool:
+        return bool(np.isfinite(self.thresholds.var()))
+
+    @cached_property
+    def _quantiles(self) -> Floats:
+        tail = np.array([1e-12, 1e-9, 1e-6, 1e-4, 0.003, 0.03, 0.15, 0.35])
+        return np.concatenate([self.thresholds.ppf(tail), self.thresholds.isf(tail)])
 
     def _rows(self) -> dict[str, object]:
         law = self.thresholds
@@ -143,13 +152,23 @@ class Population(Tabular):
 Subjects: TypeAlias = Observer | Population
 
 
-def _check_curve(slope: float, guess: float, lapse: float) -> None:
+def check_curve(slope: float, guess: float, lapse: float) -> None:
+    """Refuse numbers that make no psychometric function."""
     if not 0 < number("slope", slope) < math.inf:
         raise ValueError(f"slope={slope} must be positive and finite: weaker pens are harder.")
     if number("guess", guess, 0, 1) + number("lapse", lapse, 0, 1) >= 1:
         raise ValueError(
             f"guess={guess} and lapse={lapse} leave no room for smelling; keep their sum below 1."
         )
+
+
+def check_population(people: Population) -> Population:
+    """Refuse anything but a population whose thresholds have a variance to explain."""
+    if not isinstance(people, Population):
+        raise ValueError(f"people={people!r} must be a Population, such as NORMOSMICS.")
+    if not people._has_variance:
+        raise ValueError(f"people={people!r} has no finite variance; use lighter tails.")
+    return people
 
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(5)

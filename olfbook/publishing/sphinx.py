@@ -55,7 +55,7 @@ def _drop_repeated_scripts(
 ) -> None:
     """sphinx-thebe declares its constants twice, which browsers report as an error."""
     scripts = context.get("script_files", [])
-    unique = {(str(script.filename), script.attributes.get("body")): script for script in scripts}
+    unique = {script.filename or script.attributes.get("body"): script for script in scripts}
     scripts[:] = unique.values()
 
 

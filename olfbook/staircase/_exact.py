@@ -17,6 +17,7 @@ from scipy import sparse
 from olfbook.observer import Floats, Subjects, psychometric
 from olfbook.staircase._rules import Rules, moves
 
+MAX_WORK = 2e11  # a few seconds; 60 pens with 20 reversals averaged need a quarter of it
 _FLOOR_MISS = 0  # the turn at which the floor rule stops a test
 _CELLS = 100_000  # thresholds are solved in batches whose arrays stay in the processor's cache
 
@@ -85,6 +86,11 @@ def mean_of_reversals(
     """
     size = len(rules.pens)
     sums = len(chosen) * (size - 1) + 1
+    if (work := len(thresholds) * (2 * size) ** 2 * sums * last) > MAX_WORK:
+        raise ValueError(
+            f"Solving this staircase at {len(thresholds):,} thresholds takes {work:.0e} operations "
+            f"and the limit is {MAX_WORK:.0e}; use fewer pens or reversals, or simulate it."
+        )
     laws = []
     for correct in _batches(rules, who, thresholds, 2 * size * max(sums, 3 * size)):
         first, kernel = _chain(rules, correct)

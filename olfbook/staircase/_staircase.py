@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from olfbook._arguments import Seed, whole
+from olfbook._arguments import Seed, choice, whole
 from olfbook.distribution import Distribution
 from olfbook.observer import Floats, Observer, Population, Subjects
 from olfbook.staircase import _exact
@@ -77,8 +77,7 @@ class Staircase(Rules):
 
     def exact_length(self, subjects: Subjects, unit: str = "steps") -> Distribution:
         """The exact distribution of the test's length, in ``"steps"`` or ``"triplets"``."""
-        if unit not in ("steps", "triplets"):
-            raise ValueError(f"unit={unit!r} is unknown; use 'steps' or 'triplets'.")
+        choice("unit", unit, "steps", "triplets")
         thresholds, weights = self._grid(subjects)
         chances = weights @ _exact.length(self, subjects, thresholds, unit == "triplets")
         return Distribution(np.arange(len(chances), dtype=float), chances)

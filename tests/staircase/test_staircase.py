@@ -173,6 +173,7 @@ def test_an_early_touch_of_the_ceiling_is_not_flagged():
         (lambda: Staircase(pens=16), "not a range"),
         (lambda: Staircase(stop_at_floor="no"), "True or False"),
         (lambda: Staircase().simulate(GUESSER, 10**10), "20,000,000"),
+        (lambda: Staircase(100, 2, 50, 50, range(1, 101)).exact(NORMOSMICS), "simulate it"),
         (lambda: Staircase().exact(9.4), "Observer"),
         (lambda: Staircase().exact_reversal(GUESSER, 8), "number=8"),
         (lambda: Staircase().replay([True] * 13), "too short"),

@@ -1,0 +1,23 @@
+"""The item response model of Kern et al. (2015): fitting it, and the reliability of a test."""
+
+from olfbook.irt._each import fit_each
+from olfbook.irt._fit import Fit, FitError, fit
+from olfbook.irt._goodness import Goodness
+from olfbook.irt._posterior import score
+from olfbook.irt._reliability import reliability
+from olfbook.irt._simulate import simulate_reliability, simulate_trials
+from olfbook.irt._trials import DONT_KNOW, REFUSED
+
+__all__ = [
+    "DONT_KNOW",
+    "REFUSED",
+    "Fit",
+    "FitError",
+    "Goodness",
+    "fit",
+    "fit_each",
+    "reliability",
+    "score",
+    "simulate_reliability",
+    "simulate_trials",
+]
