@@ -5,6 +5,10 @@ parts:
     numbered: 1
     chapters:
       - glob: book/1-staircase/*
+  - caption: Short tests
+    numbered: 1
+    chapters:
+      - glob: book/2-irt/*
   - caption: Reference
     chapters:
       - file: book/reference/api

@@ -12,6 +12,11 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
+def data():
+    return Path(__file__).parent / "tests" / "data"
+
+
+@pytest.fixture(scope="session")
 def shared():
     """The folder of other people's data sets, which the repository may not hold."""
     folder = Path(__file__).resolve().parents[1] / "shared" / "data"

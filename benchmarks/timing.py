@@ -4,6 +4,10 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
+
+HERE = Path(__file__).parent
+DATA = HERE.parent / "tests" / "data"
 
 
 def seconds(job, repeats=7):
@@ -15,6 +19,12 @@ def seconds(job, repeats=7):
         job()
         times.append(time.perf_counter() - began)
     return statistics.median(times)
+
+
+def r(script, *arguments):
+    """Run one of the R scripts here, and read the rows of numbers that it prints."""
+    printed = subprocess.check_output(["Rscript", HERE / script, *arguments], text=True)
+    return [[float(word) for word in line.split()] for line in printed.splitlines()]
 
 
 def show(duration):

@@ -40,6 +40,11 @@ def levels(name: str, values: Any, most: int = 1000) -> np.ndarray:
     return np.array(given)
 
 
+def tidy(pens: np.ndarray) -> np.ndarray:
+    """`pens` as integers if they are all whole, so that pen 8 is not shown as 8.0."""
+    return pens.astype(np.int64) if (pens == pens.round()).all() else pens
+
+
 def choice(name: str, value: Any, *allowed: str) -> str:
     """`value`, if it is one of the `allowed` words."""
     if not isinstance(value, str) or value not in allowed:

@@ -44,5 +44,12 @@ def _is_right(answer: Any, expected: Any, within: float) -> bool:
         given = np.asarray(answer, float)
     except (TypeError, ValueError):
         return False
-    same_shape = given.shape == np.shape(expected)
-    return same_shape and bool(np.all(np.abs(given - expected) <= within + 1e-12))
+    if given.shape != np.shape(expected):
+        return False
+    fair = [expected]
+    if within and not given.shape:  # an answer may be rounded to two figures, or two decimals
+        fair += [float(f"{expected:.2g}"), round(expected, 2) or expected]
+    return any(
+        np.all(np.abs(given - value) <= (0 if i else within) + 1e-12)
+        for i, value in enumerate(fair)
+    )

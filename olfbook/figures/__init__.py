@@ -1,6 +1,7 @@
 """Everything that draws: one style, the plots that chapters share, and the widgets."""
 
 from olfbook.figures._explore import explore
+from olfbook.figures._irt import bland_altman, goodness, recovery
 from olfbook.figures._staircase import curve, distribution, track
 from olfbook.figures._style import (
     BLUE,
@@ -31,11 +32,14 @@ __all__ = [
     "RED",
     "SKY",
     "BeTheSubject",
+    "bland_altman",
     "curve",
     "distribution",
     "explore",
+    "goodness",
     "label",
     "panels",
+    "recovery",
     "reference",
     "simulated",
     "track",

@@ -39,7 +39,9 @@ def fit_each(
     if not (span := np.ptp(checked.levels)):
         raise FitError("one level only")
     slopes = np.log([1 / span, 100 / span] if slope is None else [slope, slope])
-    bounds = np.array([[checked.levels.min() - span / 10, checked.levels.max() + span / 10], slopes])
+    bounds = np.array(
+        [[checked.levels.min() - span / 10, checked.levels.max() + span / 10], slopes]
+    )
 
     found = []
     for correct in checked.completed(guess, imputations, rng):
@@ -74,7 +76,9 @@ def _search(block: Block, bounds: Floats, guess: float, lapse: float) -> Floats:
 
     cells = sparse.coo_array(block.counts)
     level, sign = block.level[cells.col], block.sign[cells.col]
-    add_up = sparse.csr_array((cells.data, (cells.row, np.arange(cells.nnz))), (len(best), cells.nnz))
+    add_up = sparse.csr_array(
+        (cells.data, (cells.row, np.arange(cells.nnz))), (len(best), cells.nnz)
+    )
     ways = np.array([(i, j) for i in (0, -1, 1) for j in ((0, -1, 1) if free else (0,))])
     moves = ways * [gap, np.ptp(bounds[1]) / 12]
     for _ in range(30):

@@ -111,10 +111,9 @@ class Fit(Tabular):
         nodes, weights = self._grid(self._trials.patterns(self._trials.correct), finer=1)
         return goodness(self._trials, self.population, nodes, weights, by)
 
-    def _grid(self, patterns: Patterns, finer: float = 3) -> tuple[Floats, Floats]:
+    def _grid(self, patterns: Patterns, finer: float = 2) -> tuple[Floats, Floats]:
         likelihood = Likelihood(patterns, self.guess, self.lapse)
-        z, weights = likelihood.grid(self.sd * self.slope, finer, wider=6)
-        return self.mean + self.sd * z, weights
+        return likelihood.fine_grid(self.mean, self.sd, self.slope, finer)
 
     def _rows(self) -> dict[str, object]:
         names = {"mean": "mean threshold", "sd": "SD of thresholds", "slope": "slope"}
@@ -210,9 +209,9 @@ def _fit_once(likelihood: Likelihood, start: Any) -> _Result:
             raise FitError(summit.problem)
         start = summit.point
         mean, sd, slope = likelihood.in_levels(start)
-        z, weights = likelihood.grid(sd * slope, finer=2.5, wider=1)
+        grid = likelihood.fine_grid(mean, sd, slope)
         curve = slope, likelihood.guess, likelihood.lapse
-        scores, loglik = _posterior.on_grid(likelihood.patterns, mean + sd * z, weights, curve)
+        scores, loglik = _posterior.on_grid(likelihood.patterns, *grid, curve)
         error = float(abs(loglik - summit.loglik))
         if error < max(1e-4, 1e-8 * abs(loglik)):
             break

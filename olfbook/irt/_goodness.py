@@ -13,6 +13,7 @@ from olfbook.irt._trials import Trials
 from olfbook.observer import Floats, Population
 
 _MOST_GROUPS = 20
+_PREDICTIONS = [0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +49,13 @@ def goodness(
     pen, right = trials.levels[trials.level[given]], trials.correct[given]
     p = _forecasts(trials.subject[given], pen, right, people, nodes, weights)
     rows = pd.DataFrame({"pen": pen, "prediction": p, "right": right, "variance": p * (1 - p)})
-    groups = rows[by]
-    if by == "prediction" or groups.nunique() > _MOST_GROUPS:
-        groups = (groups.rank(pct=True) * 10).clip(upper=9.5).astype(int)
-    grouped = rows.groupby(groups.to_numpy())
+    if by == "prediction":
+        groups = np.digitize(p.round(9), _PREDICTIONS)  # rounded, so that equal forecasts stay so
+    elif len(trials.levels) > _MOST_GROUPS:
+        groups = np.digitize(pen, np.quantile(pen, np.arange(1, 10) / 10))
+    else:
+        groups = pen
+    grouped = rows.groupby(groups)
     means, n = grouped.mean(), grouped.size()
     se = np.sqrt(means.variance / n)
     z = (means.right - means.prediction) / se

@@ -7,11 +7,12 @@ an SD of zero is an ordinary point that the climb can reach and report.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from olfbook.irt._patterns import Patterns, posterior
+from olfbook.irt._patterns import Block, Patterns, answer_chance, posterior
 from olfbook.observer import Floats
 
 #: What can keep a fit from being an ordinary one.
@@ -44,18 +45,28 @@ class Likelihood:
     prior: bool = False
     care: float = 1.0
 
-    def grid(self, s: float, finer: float = 1.0, wider: float = 0.0) -> tuple[Floats, Floats]:
-        """Evenly spaced values of z and their weights.
+    def grid(self, s: float, finer: float = 1.0, reach: float = 0.0) -> tuple[Floats, Floats]:
+        """Evenly spaced values of z, to 6 or to `reach`, and their weights.
 
         The error of such a sum falls exponentially once the spacing is below the width of the
-        narrowest posterior, whatever its shape. That width shrinks with the root of the trials.
+        narrowest posterior, whatever its shape. That width shrinks with the root of the trials
+        near the threshold, and finding the threshold takes about 20.
         """
-        logits = min(0.75, 4 / math.sqrt(self.patterns.longest))
+        logits = min(0.75, 2.4 / math.sqrt(max(self.patterns.longest - 20, 1)))
         spacing = min(0.5, logits / s) / (self.care * finer)
-        last = math.ceil((6 * self.care + wider) / spacing)
-        z = spacing * np.arange(-last, last + 1)
-        weights = np.exp(-z * z / 2)
-        return z, weights / weights.sum()
+        last = math.ceil(max(6 * self.care, reach) / spacing)
+        z = np.arange(-last, last + 0.5) * spacing
+        weights = np.exp(-0.5 * z * z)
+        return z, weights * (spacing / math.sqrt(2 * math.pi))
+
+    def fine_grid(
+        self, mean: float, sd: float, slope: float, finer: float = 2.0
+    ) -> tuple[Floats, Floats]:
+        """Thresholds and weights for scoring. They span the levels, so no outlier lies beyond."""
+        furthest = max(np.abs(block.level - mean).max(initial=0) for block in self.patterns.blocks)
+        reach = min(max(6 * self.care + 1, furthest / sd + 1), 35)
+        z, weights = self.grid(sd * slope, finer, reach)
+        return mean + sd * z, weights
 
     def in_levels(self, point: Floats) -> Floats:
         """The thresholds' mean and SD, and the slope, at a point."""
@@ -71,38 +82,51 @@ class Likelihood:
         """The log-likelihood, its gradient and Hessian, and each pattern's posterior mean of z."""
         a, s, b = point
         z, weights = self.grid(s)
-        powers = np.stack([np.ones(len(z)), z, z * z], axis=1)
+        powers = np.array([np.ones(len(z)), z, z * z]).T
         room = 1 - self.guess - self.lapse
         loglik, gradient, hessian, means = 0.0, np.zeros(3), np.zeros((3, 3)), []
-        for block in self.patterns.blocks:
-            x = (self.patterns.centre - block.level) / self.patterns.spread  # d logit / db
-            chances = block._replace(level=-b * x).chances(a + s * z, 1, self.guess, self.lapse)
+        for block, x, floor in self._blocks:
+            chances = answer_chance(block.sign, b * x + (a + s * z), self.guess, self.lapse)
             post, logliks = posterior(block, chances, weights)
             loglik += block.people @ logliks
             means.append(post @ z)
 
             # The first two derivatives of a cell's log-chance by the logit.
-            seen = (chances - np.where(block.sign > 0, self.guess, self.lapse)) / room
-            first = block.sign * room * seen * (1 - seen) / chances
-            second = first * (block.sign * (1 - 2 * seen) - first)
+            above = chances - floor
+            first = (block.sign / room) * above * (room - above) / chances
+            second = first * ((block.sign / room) * (room - 2 * above) - first)
 
             # Louis's identity: the Hessian is the posterior mean of the Hessian at a known z, plus
             # the posterior variance of the gradient at a known z.
             by_a, by_b = block.counts @ first, block.counts @ (first * x)
             post *= block.people[:, None]
-            expected = (block.counts.T @ post) * second
+            expected = x.T ** [[0], [1], [2]] @ ((block.counts.T @ post) * second)
             post_a = post * by_a
             post *= by_b
-            aa = (expected.sum(axis=0) + np.einsum("pq,pq->q", post_a, by_a)) @ powers
-            ab = (x[:, 0] @ expected + np.einsum("pq,pq->q", post_a, by_b)) @ powers
-            bb = (x[:, 0] ** 2 @ expected).sum() + np.vdot(post, by_b)
-            scores = np.column_stack([post_a @ powers[:, :2], post @ powers[:, 0]])
+            aa = (expected[0] + np.einsum("pq,pq->q", post_a, by_a)) @ powers
+            ab = (expected[1] + np.einsum("pq,pq->q", post_a, by_b)) @ powers
+            bb = expected[2].sum() + np.vdot(post, by_b)
+            scores = post_a @ powers
+            scores[:, 2] = post @ powers[:, 0]
             gradient += scores.sum(axis=0)
             hessian += [[aa[0], aa[1], ab[0]], [aa[1], aa[2], ab[1]], [ab[0], ab[1], bb]]
             hessian -= (scores.T / block.people) @ scores
         return loglik, gradient, hessian, np.concatenate(means)
 
-    def maximise(self, start: Floats | None = None, tolerance: float = 1e-6) -> Summit:
+    @cached_property
+    def _blocks(self) -> list[tuple[Block, Floats, Floats]]:
+        """Each block, with the derivative of its cells' logits by b, and their lowest chances."""
+        centre, spread = self.patterns.centre, self.patterns.spread
+        return [
+            (
+                block,
+                (centre - block.level) / spread,
+                np.where(block.sign > 0, self.guess, self.lapse),
+            )
+            for block in self.patterns.blocks
+        ]
+
+    def maximise(self, start: Floats | None = None, tolerance: float = 1e-4) -> Summit:
         """Newton's method, with steps that are kept uphill and of modest length."""
         point = self._start() if start is None else start
         step, height, problem = np.zeros(3), -math.inf, UNBOUNDED
@@ -128,7 +152,11 @@ class Likelihood:
                 problem = "" if values[0] > 1e-7 and point[1] >= _FLATTEST else problem
                 break
             step *= min(1, 0.6 * size / length)
-        return Summit(point, *best, WRONG_WAY if point[2] < _FLATTEST else problem)
+        return Summit(
+            point if problem else point + step,
+            *best,
+            WRONG_WAY if point[2] < _FLATTEST else problem,
+        )
 
     def _start(self) -> Floats:
         if len(self.patterns.blocks) > 20:  # a sample of a large study gets close cheaply

@@ -16,7 +16,7 @@ from olfbook.observer import Floats, psychometric
 
 _BLOCK = 256  # patterns; few enough that their arrays stay in the processor's cache
 _BLOCK_CELLS = 4096
-_MAX_TABLE = 40_000_000
+MAX_LEVELS_EACH = 10_000
 
 
 class Block(NamedTuple):
@@ -29,11 +29,6 @@ class Block(NamedTuple):
 
     def chances(self, threshold: ArrayLike, slope: float, guess: float, lapse: float) -> Floats:
         """The chance of each cell's answer, as [cell, threshold]."""
-        if len(self.level) * np.size(threshold) > _MAX_TABLE:
-            raise ValueError(
-                f"One subject has {len(self.level):,} different levels, too many to integrate "
-                "over; round the column pen to a few hundred values."
-            )
         return answer_chance(self.sign, slope * (threshold - self.level), guess, lapse)
 
 
@@ -68,6 +63,11 @@ def merge(levels: Floats, counts: Any, people: Floats | None = None) -> Patterns
     sign = np.tile([-1.0, 1.0], len(levels))[:, None]
 
     if sparse.issparse(counts):
+        if (most := np.diff(counts.indptr).max()) > MAX_LEVELS_EACH:
+            raise ValueError(
+                f"One subject has about {most:,} different levels and the limit is "
+                f"{MAX_LEVELS_EACH:,}; round the column pen."
+            )
         starts = np.flatnonzero(np.diff(counts.indptr[:-1] // _BLOCK_CELLS, prepend=-1))
     else:
         starts = np.arange(0, len(first), _BLOCK)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from olfbook._arguments import Seed, levels, whole
+from olfbook._arguments import Seed, levels, tidy, whole
 from olfbook.irt._fit import FitError
 from olfbook.irt._likelihood import Likelihood
 from olfbook.irt._patterns import Patterns, merge
@@ -40,7 +40,7 @@ def simulate_trials(
 def trials_table(pens: Floats, right: np.ndarray, thresholds: Floats) -> pd.DataFrame:
     """Arrays of [subject, triplet] as the table that `simulate_trials` gives."""
     subject = np.repeat(np.arange(len(right)), right.shape[1])
-    columns = {"subject": subject, "pen": pens.ravel(), "correct": right.ravel()}
+    columns = {"subject": subject, "pen": tidy(pens.ravel()), "correct": right.ravel()}
     return pd.DataFrame(columns | {"threshold": thresholds[subject]})
 
 
@@ -123,8 +123,9 @@ def _replicate(
     rows = []
     for seed in seeds:
         thresholds, usual, patterns = _study(test, people, n, np.random.default_rng(seed))
-        likelihood = Likelihood(patterns, people.guess, people.lapse, prior)
-        # Starting from the truth saves steps. The tolerance is far below the sampling error.
+        # Starting from the truth saves steps. The lighter grid and tolerance move a reliability
+        # by about 0.0001, far less than it varies from study to study.
+        likelihood = Likelihood(patterns, people.guess, people.lapse, prior, care=0.85)
         summit = likelihood.maximise(likelihood.point(*truth), tolerance=2e-3)
         scores = (summit.z[patterns.of_subject], usual)
         reliabilities = (_r_squared(score, thresholds) for score in scores)

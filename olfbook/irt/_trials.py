@@ -45,7 +45,7 @@ class Trials:
     def patterns(self, correct: NDArray[np.bool_]) -> Patterns:
         """The subjects' patterns of these answers."""
         cell, shape = 2 * self.level + correct, (len(self.subjects), 2 * len(self.levels))
-        if shape[0] * shape[1] <= 10 * len(cell):
+        if shape[1] <= 200 and shape[0] * shape[1] <= 10 * len(cell):
             counts = np.bincount(self.subject * shape[1] + cell, minlength=shape[0] * shape[1])
             return merge(self.levels, counts.reshape(shape))
         ones = np.ones(len(cell), np.int64)

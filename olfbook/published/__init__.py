@@ -10,12 +10,14 @@ Each paper has a CSV file here, with a row per number:
     As in the paper, so that its last digit gives its rounding. ``<0.001`` and ``≥20`` are bounds,
     and ``87+`` was cut off at its last digit instead of rounded.
 ``se``
-    The Monte Carlo standard error of the printed number, where the paper states one.
+    The Monte Carlo standard error of the printed number, where the paper states one. For
+    Kern's Tables 2 and 3 it follows from the printed 5 % and 95 % points and the fits that were kept.
 ``expected``, ``reason``
     For a known difference: the value that the book must get instead, and why. An ``expected`` of
     ``none`` marks a number that is shown beside ours but that nothing could reproduce.
 """
 
 from olfbook.published._compare import PAPERS, Comparison, compare, numbers, printed, table
+from olfbook.published._kern import kern_table
 
-__all__ = ["PAPERS", "Comparison", "compare", "numbers", "printed", "table"]
+__all__ = ["PAPERS", "Comparison", "compare", "kern_table", "numbers", "printed", "table"]

@@ -1,0 +1,38 @@
+"""Kern et al.'s Tables 1 to 3 in the paper's layout, with our results beside theirs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from olfbook.published._compare import numbers, table
+
+
+def kern_table(number: int, results: Mapping[str, pd.DataFrame], exact: Mapping[str, float]) -> Any:
+    """A table for Jupyter, with each printed value in italics below ours.
+
+    `results` holds what `irt.simulate_reliability` gave, and `exact` what `irt.reliability` gave,
+    for each ``key`` of ``table("kern-tables").loc[number]``.
+    """
+    printed = numbers(f"kern/table{number}")
+    cells: dict[str, dict[tuple[str, str], str]] = {}
+    for row in table("kern-tables").loc[number].itertuples():
+        ours, mean = results[row.key].reliability, printed.loc[row.key]
+        se = mean.se if number == 1 else "≤0.001"
+        entries = {
+            "Mean (SE)": f"{ours.mean():.3f} ({ours.sem():.3f})<br><i>{mean.printed} ({se})</i>",
+            "Exact": f"{exact[row.key]:.3f}",
+            "5, 50, 95 %": f"{_points(*ours.quantile([0.05, 0.5, 0.95]))}<br>"
+            f"<i>{_points(row.p5, row.p50, row.p95)}</i>",
+            "Troubled, %": f"{100 * (results[row.key].problem != '').mean():.1f}<br>"
+            f"<i>{row.failed:.1f}</i>",
+        }
+        column = cells.setdefault(row.stimuli, {})
+        column.update({(row.layout, name): text for name, text in entries.items()})
+    order = list(dict.fromkeys(key for column in cells.values() for key in column))
+    frame = pd.DataFrame(cells).reindex(order).rename_axis(columns="Triplets")
+    return frame.fillna("").style.set_table_attributes('class="olfbook-dense"')
+
+
+def _points(*values: float) -> str:
+    return " ".join(f"{value:.3f}"[1:] for value in values)
