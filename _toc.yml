@@ -9,6 +9,10 @@ parts:
     numbered: 1
     chapters:
       - glob: book/2-irt/*
+  - caption: Smell and dementia
+    numbered: 1
+    chapters:
+      - glob: book/3-networks/*
   - caption: Reference
     chapters:
       - file: book/reference/api

@@ -2,6 +2,7 @@
 
 from olfbook.figures._explore import explore
 from olfbook.figures._irt import bland_altman, goodness, recovery
+from olfbook.figures._network import network
 from olfbook.figures._staircase import curve, distribution, track
 from olfbook.figures._style import (
     BLUE,
@@ -17,9 +18,11 @@ from olfbook.figures._style import (
     panels,
     reference,
     simulated,
+    simulated_table,
     use_style,
 )
 from olfbook.figures._subject import BeTheSubject
+from olfbook.figures._validation import calibration, roc
 
 __all__ = [
     "BLUE",
@@ -33,15 +36,19 @@ __all__ = [
     "SKY",
     "BeTheSubject",
     "bland_altman",
+    "calibration",
     "curve",
     "distribution",
     "explore",
     "goodness",
     "label",
+    "network",
     "panels",
     "recovery",
     "reference",
+    "roc",
     "simulated",
+    "simulated_table",
     "track",
     "use_style",
 ]

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+import pandas as pd
 from IPython import get_ipython
 from matplotlib.axes import Axes
 from matplotlib_inline.backend_inline import set_matplotlib_formats
@@ -64,6 +65,11 @@ def reference(ax: Axes, *, x: float | None = None, y: float | None = None, text:
     if y is not None:
         ax.axhline(y, **line)
         ax.annotate(text, (1, y), (0, 3), ("axes fraction", "data"), ha="right", **words)
+
+
+def simulated_table(table: pd.DataFrame, digits: int = 3, text: str = "Simulated cohort") -> Any:
+    """`table` for Jupyter, rounded, with a caption that says that its data are simulated."""
+    return table.style.format(precision=digits, na_rep="", escape="html").set_caption(text)
 
 
 def simulated(ax: Axes, text: str = "Simulated data") -> None:

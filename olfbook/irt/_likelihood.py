@@ -126,7 +126,7 @@ class Likelihood:
             for block in self.patterns.blocks
         ]
 
-    def maximise(self, start: Floats | None = None, tolerance: float = 1e-4) -> Summit:
+    def maximise(self, start: Floats | None = None, tolerance: float = 1e-6) -> Summit:
         """Newton's method, with steps that are kept uphill and of modest length."""
         point = self._start() if start is None else start
         step, height, problem = np.zeros(3), -math.inf, UNBOUNDED

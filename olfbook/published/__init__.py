@@ -18,6 +18,15 @@ Each paper has a CSV file here, with a row per number:
 """
 
 from olfbook.published._compare import PAPERS, Comparison, compare, numbers, printed, table
-from olfbook.published._kern import kern_table
+from olfbook.published._layouts import ding_table, kern_table
 
-__all__ = ["PAPERS", "Comparison", "compare", "kern_table", "numbers", "printed", "table"]
+__all__ = [
+    "PAPERS",
+    "Comparison",
+    "compare",
+    "ding_table",
+    "kern_table",
+    "numbers",
+    "printed",
+    "table",
+]

@@ -1,4 +1,4 @@
-"""Kern et al.'s Tables 1 to 3 in the paper's layout, with our results beside theirs."""
+"""The papers' large tables in their own layouts, with our results beside theirs."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -35,4 +35,23 @@ def kern_table(number: int, results: Mapping[str, pd.DataFrame], exact: Mapping[
 
 
 def _points(*values: float) -> str:
-    return " ".join(f"{value:.3f}"[1:] for value in values)
+    return " ".join(f"{value:.3f}".removeprefix("0") for value in values)
+
+
+def ding_table(ours: pd.DataFrame) -> Any:
+    """Table 3 of Ding et al. for Jupyter. `ours` is laid out like ``table("ding-table3")``."""
+    printed, cells = table("ding-table3"), {}
+    names = {"sensitivity": "Sens.", "specificity": "Spec.", "accuracy": "Acc.", "auc": "AUC"}
+    for stage, title in (("training", "Training"), ("validation", "Held out")):
+        for name, keys in [
+            *((name, [key]) for key, name in names.items()),
+            ("95 %", ["low", "high"]),
+        ]:
+            columns = [f"{stage}_{key}" for key in keys]
+            cells[title, name] = [
+                f"{_points(*ours.loc[model, columns])}<br><i>{_points(*printed.loc[model, columns])}</i>"
+                for model in printed.index
+            ]
+    frame = pd.DataFrame(cells, printed.index.rename(None))
+    caption = "Simulated cohort, with the paper's printed values in italics"
+    return frame.style.set_table_attributes('class="olfbook-dense"').set_caption(caption)

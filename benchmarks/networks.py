@@ -1,0 +1,68 @@
+"""Structure search beside bnlearn and PyBNesian, and stepwise regression beside stepAIC."""
+
+from functools import partial
+
+import pandas as pd
+import pybnesian
+
+from benchmarks.timing import DATA, HERE, against, memory, r, row, seconds, within
+from olfbook import bayesnet, cohorts, validation
+
+ALARM = HERE.parents[1] / "shared" / "data" / "alarm.csv.gz"
+
+
+def beside_pybnesian(name, table):
+    # Both get categorical columns, which PyBNesian requires.
+    table = table.astype(str).astype("category")
+    peer = partial(pybnesian.hc, table, pybnesian.DiscreteBNType(), score="bic", operators=["arcs"])
+    ours = partial(bayesnet.learn, table)
+    against(f"Hill-climbing, {name}", seconds(ours, 5), "PyBNesian", seconds(peer, 5), 2)
+
+
+def binned(n):
+    people = cohorts.synthetic_shanghai(rng=1, n=n)
+    return bayesnet.Bins(people).apply(people)
+
+
+def run():
+    folder = DATA / "networks"
+    (climb, bic), (bootstrap,), (select, aic) = r("networks.R", folder)
+    table, forbidden = pd.read_csv(folder / "cohort_discrete.csv"), cohorts.shanghai_forbidden()
+    job = partial(bayesnet.learn, table, forbidden)
+    assert abs(job().bic - bic) < 0.01
+    against("Hill-climbing, the cohort", seconds(job, 31), "bnlearn", climb, 2)
+    job = partial(bayesnet.arc_strength, table, forbidden, progress=False)
+    against("200 bootstraps", seconds(job, 3), "bnlearn", bootstrap, 3)
+    cohort = pd.read_csv(folder / "cohort.csv")
+    job = partial(
+        validation.StepwiseLogistic().fit, cohort.drop(columns="dementia"), cohort.dementia
+    )
+    assert abs(job().aic_ - aic) < 0.01
+    against("Stepwise regression", seconds(job, 3), "stepAIC", select, 2)
+
+    beside_pybnesian("the cohort", table)
+    if ALARM.exists():
+        alarm = pd.read_csv(ALARM, dtype=str)
+        beside_pybnesian("alarm (20,000 × 37)", alarm)
+        beside_pybnesian(
+            "100,000 rows sampled from alarm", bayesnet.learn(alarm).sample(100_000, 1)
+        )
+    else:
+        row("Hill-climbing, alarm", f"skipped: needs {ALARM}")
+    beside_pybnesian("a simulated cohort of 100,000", binned(100_000))
+
+    for n in (1000, 10_000, 100_000):
+        people = cohorts.synthetic_shanghai(rng=2, n=n)
+        X, y = people.drop(columns="dementia"), people.dementia
+        within(f"Hill-climbing, {n:,} people", seconds(partial(bayesnet.learn, binned(n)), 3))
+        within(
+            f"Default classifier, {n:,} people",
+            seconds(partial(bayesnet.NetworkClassifier().fit, X, y), 1),
+        )
+        within(
+            f"Stepwise regression, {n:,} people",
+            seconds(partial(validation.StepwiseLogistic().fit, X, y), 1),
+        )
+    code = "from olfbook import bayesnet as b, cohorts\n"
+    code += "c = cohorts.synthetic_shanghai(n=100_000); b.learn(b.Bins(c).apply(c))"
+    memory("Simulate, bin and learn 100,000 people", code, 1e9)

@@ -1,0 +1,50 @@
+"""Choose an outcome's parents for a table that leans on their separate effects.
+
+The usual BIC charges for every cell, so that a second parent with ten states costs 90 parameters
+and a small cohort can afford only one. A smoothed table spends about one parameter on a parent,
+and is charged accordingly here.
+"""
+
+import math
+from collections.abc import Hashable, Mapping
+
+import numpy as np
+
+from olfbook._logistic import logistic
+from olfbook.bayesnet._coded import MAX_CELLS, Coded
+from olfbook.observer import Floats
+
+
+def choose_parents(
+    data: Coded, candidates: list[Hashable], means: Mapping[Hashable, Floats]
+) -> list[Hashable]:
+    """Add parents of the last variable one by one, while the BIC of a logistic model rises."""
+    outcome, states = data.codes[-1], data.sizes[-1]
+    targets = [(outcome == state).astype(float) for state in range(states == 2, states)]
+
+    def columns(name: Hashable) -> Floats:
+        code = data.codes[data.position(name)]
+        if name in means:
+            values = means[name][code]
+            return ((values - values.mean()) / (values.std() or 1))[:, None]
+        return np.equal.outer(code, np.unique(code)[1:]).astype(float)
+
+    def bic(x: Floats) -> float:
+        loglik = sum(logistic(x, target, ridge=0.01).objective for target in targets)
+        return loglik - len(targets) * x.shape[1] * math.log(len(outcome)) / 2
+
+    chosen: list[Hashable] = []
+    x, cells = np.ones((len(outcome), 1)), states
+    best = bic(x)
+    while True:
+        scores = {
+            name: bic(np.hstack([x, columns(name)]))
+            for name in candidates
+            if name not in chosen and cells * data.sizes[data.position(name)] <= MAX_CELLS / 10
+        }
+        name = max(scores, key=scores.__getitem__, default=None)
+        if name is None or scores[name] <= best + 1e-7:
+            return chosen
+        chosen.append(name)
+        x, best = np.hstack([x, columns(name)]), scores[name]
+        cells *= data.sizes[data.position(name)]

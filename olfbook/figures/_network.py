@@ -1,0 +1,112 @@
+"""A network drawn from left to right, with every arrow pointing right."""
+
+from collections.abc import Collection, Hashable, Iterable
+from itertools import pairwise
+from textwrap import fill
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.path import Path
+from scipy.optimize import isotonic_regression
+
+from olfbook.figures._style import BLUE, GREY, INK, RED, panels
+
+_ROW = 0.29  # inches
+
+
+def network(
+    net: Any,
+    ax: Axes | None = None,
+    *,
+    highlight: Collection[Hashable] = (),
+    shown: Iterable[tuple[Hashable, Hashable]] | None = None,
+) -> Axes:
+    """Draw a `Network`, or a list of (parent, child) arcs.
+
+    The variables in `highlight`, and the arcs into them, stand out. If `shown` is given, only
+    those arcs are drawn, in the layout of the whole. Variables with no arc are listed below.
+    """
+    graph = nx.DiGraph(getattr(net, "graph", net))
+    alone = list(nx.isolates(graph))
+    graph.remove_nodes_from(alone)
+    place, routes = _layout(graph)
+    width, depth = np.max([(0, 0), *place.values()], axis=0)
+    ax = ax or panels(height=_ROW * (depth + 2 + bool(alone)))
+    ax.set(xlim=(-0.45, width + 0.45), ylim=(depth + 0.7 + bool(alone), -0.7))
+    ax.axis("off")
+
+    boxes = {}
+    for name in graph:
+        edge, face = (RED, "#FCEBDD") if name in highlight else (BLUE, "#EAF3F9")
+        boxes[name] = ax.text(
+            *place[name], str(name), ha="center", va="center", color=INK, parse_math=False,
+            fontsize=9 if width < 6 else 54 / (width + 1), in_layout=False,
+            bbox={"boxstyle": "round,pad=0.3", "ec": edge, "fc": face, "lw": 0.8},
+        )  # fmt: skip
+    renderer = ax.figure.canvas.get_renderer()  # type: ignore[attr-defined]
+    half = {
+        name: (box.get_window_extent(renderer).width / 2 + box.get_fontsize() * ax.figure.dpi / 200)
+        / (0.97 * ax.figure.bbox.width / (width + 0.9))
+        for name, box in boxes.items()
+    }
+    for parent, child in routes if shown is None else set(routes) & set(shown):
+        stops = np.array([place[stop] for stop in routes[parent, child]], float)
+        stops[0, 0] += half[parent]
+        stops[-1, 0] -= half[child]
+        widest = max(half[name] for name in graph if place[name][0] == place[child][0])
+        if widest > half[child] + 0.02:  # arrive level, clear of the wider boxes in that column
+            stops = np.insert(stops, -1, np.subtract(place[child], (widest, 0)), axis=0)
+        color = RED if child in highlight else GREY
+        ax.add_artist(
+            FancyArrowPatch(
+                path=_curve(stops), arrowstyle="-|>", mutation_scale=9, color=color, lw=1,
+                in_layout=False,
+            )
+        )  # fmt: skip
+    if alone:
+        note = fill(f"With no arc: {', '.join(map(str, alone))}", 100)
+        ax.text(-0.45, depth + 1, note, va="top", color=GREY, fontsize=9, parse_math=False)
+    return ax
+
+
+def _curve(stops: np.ndarray) -> Path:
+    """A smooth line that is level at every stop."""
+    points = [stops[0]]
+    for (x0, y0), (x1, y1) in pairwise(stops):
+        points += [((x0 + x1) / 2, y0), (x0 + 0.4 * (x1 - x0), y1), (x1, y1)]
+    return Path(points, [Path.MOVETO] + [Path.CURVE4] * (len(points) - 1))
+
+
+def _layout(graph: nx.DiGraph) -> tuple[dict, dict]:
+    """Each variable's column and row, and the stops of each arc. Separate parts are stacked."""
+    column = {v: x for x, layer in enumerate(nx.topological_generations(graph)) for v in layer}
+    for variable in reversed(list(nx.topological_sort(graph))):
+        if graph.out_degree(variable) > graph.in_degree(variable):  # moving right shortens arcs
+            column[variable] = min(column[child] for child in graph[variable]) - 1
+    # An arc that skips columns gets a hidden stop in each, which keeps it clear of the boxes.
+    routed, routes = nx.Graph(), {}
+    for parent, child in graph.edges:
+        hidden = {(parent, child, x): x for x in range(column[parent] + 1, column[child])}
+        column |= hidden
+        routes[parent, child] = [parent, *hidden, child]
+        nx.add_path(routed, routes[parent, child])
+
+    place, top = {}, 0.0
+    for part in sorted(nx.connected_components(routed), key=len, reverse=True):
+        members = [v for v in nx.dfs_preorder_nodes(routed) if v in part]
+        layers = [[v for v in members if column[v] == x] for x in sorted({column[v] for v in part})]
+        row = {v: i - len(layer) / 2 for layer in layers for i, v in enumerate(layer)}
+        for layer in (layers + layers[::-1]) * 15:
+            wanted = {v: np.mean([row[near] for near in routed[v]]) for v in layer}
+            layer.sort(key=wanted.__getitem__)
+            # The nearest rows to those wanted that are still a whole row apart.
+            gaps = np.arange(len(layer))
+            rows = isotonic_regression([wanted[v] for v in layer] - gaps).x + gaps
+            row.update(zip(layer, rows, strict=True))
+        first = min(row.values())
+        place |= {v: (column[v] - column[layers[0][0]], row[v] - first + top) for v in members}
+        top += max(row.values()) - first + 1.3
+    return place, routes

@@ -1,0 +1,32 @@
+"""Plots that judge predictions."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from olfbook.figures._style import BLUE, PALE, panels
+
+
+def roc(outcome: ArrayLike, score: ArrayLike, ax: Axes | None = None, **line: Any) -> Axes:
+    """Plot an ROC curve. `line` goes to ``ax.plot``."""
+    from sklearn.metrics import roc_curve  # takes a second to load
+
+    ax = ax or panels()
+    if not ax.lines:
+        ax.plot([0, 1], [0, 1], color=PALE, lw=1)
+    ax.plot(*roc_curve(outcome, score)[:2], **line)
+    ax.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
+    return ax
+
+
+def calibration(groups: pd.DataFrame, ax: Axes | None = None, color: str = BLUE) -> Axes:
+    """Plot a table from `validation.calibration`. Honest predictions lie on the diagonal."""
+    ax = ax or panels()
+    top = max(groups.high.max(), groups.predicted.max())
+    ax.plot([0, top], [0, top], color=PALE, lw=1)
+    ax.vlines(groups.predicted, groups.low, groups.high, color=color, lw=1)
+    ax.plot(groups.predicted, groups.observed, "o", color=color)
+    ax.set(xlabel="Predicted risk", ylabel="Observed share")
+    return ax
