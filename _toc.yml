@@ -13,6 +13,10 @@ parts:
     numbered: 1
     chapters:
       - glob: book/3-networks/*
+  - caption: Better tests
+    numbered: 1
+    chapters:
+      - glob: book/4-design/*
   - caption: Reference
     chapters:
       - file: book/reference/api

@@ -22,11 +22,11 @@ def frame(table: Any) -> pd.DataFrame:
     return table
 
 
-def select(table: pd.DataFrame, names: Any) -> pd.DataFrame:
+def columns(table: pd.DataFrame, names: Any) -> dict[Any, pd.Series]:
     """The named columns."""
     if absent := [name for name in names if name not in table.columns]:
         raise ValueError(f"The table has no column {absent[0]!r}; it has {list(table.columns)}.")
-    return table[list(names)]
+    return {name: table[name] for name in names}
 
 
 def refuse_missing(name: object, count: int) -> None:

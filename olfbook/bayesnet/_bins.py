@@ -1,12 +1,13 @@
 """Quantile bins, learned from training rows."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from olfbook._arguments import whole
-from olfbook._tables import MAX_STATES, frame, measurements, select
+from olfbook._tables import MAX_STATES, columns, frame, measurements
 from olfbook.observer import Floats
 
 
@@ -51,12 +52,16 @@ class Bins:
         A value beyond the training range goes to the nearest bin, and a missing one stays missing.
         """
         table = frame(table)
-        columns = dict(table.items())
-        for name, column in select(table, self.cuts).items():
-            values = column.to_numpy(float, na_value=np.nan)
-            number, absent = np.searchsorted(self.cuts[name], values) + 1, np.isnan(values)
-            columns[name] = np.where(absent, np.nan, number) if absent.any() else number
-        return pd.DataFrame(columns, table.index)
+        binned = {name: self.number(column) for name, column in columns(table, self.cuts).items()}
+        return pd.DataFrame({name: binned[name] if name in binned else table[name] for name in table}, table.index)
+
+    def number(self, column: pd.Series) -> Any:
+        """One column's bin numbers, or its own values if it is not binned."""
+        if column.name not in self.cuts:
+            return column.to_numpy()
+        values = np.asarray(column, float)
+        number, absent = np.searchsorted(self.cuts[column.name], values) + 1, np.isnan(values)
+        return np.where(absent, np.nan, number) if absent.any() else number
 
     @property
     def summary(self) -> pd.DataFrame:

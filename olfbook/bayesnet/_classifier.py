@@ -5,7 +5,6 @@ from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -13,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from olfbook._arguments import choice
-from olfbook._tables import frame, select
+from olfbook._tables import columns, frame
 from olfbook.bayesnet._bins import Bins
 from olfbook.bayesnet._coded import MAX_CELLS, Arc, encode
 from olfbook.bayesnet._conditional import TREND
@@ -74,7 +73,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         choice("table", self.table, "smoothed", "mle", "logistic")
         if isinstance(self.parents, str) or (self.parents is not None and not len(self.parents)):
             raise ValueError(f"parents={self.parents!r} must be a list of columns, or None.")
-        raw = frame(X) if self.parents is None else select(frame(X), self.parents)
+        raw = frame(X if self.parents is None else columns(frame(X), self.parents))
         outcome = getattr(y, "name", None) or "outcome"
         if outcome in raw.columns:
             raise ValueError(f"X holds the outcome {outcome!r} itself; drop that column.")
@@ -112,7 +111,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         self.network_ = Network(
             data, arcs, 0 if self.table == "mle" else self.smoothing, self.bins_.means
         )
-        self.parents_ = self.network_.parents(outcome) if parents is None else parents
+        self.parents_ = self.network_.parents(outcome) if parents is None else [n for n in names if n in parents]
         self._regression = None
         if self.table == "logistic" and self.parents_:
             regression = LogisticRegression(C=1 / TREND, solver="newton-cholesky")
@@ -124,7 +123,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         """The probability of each of `classes_`, a row per row of `X`."""
         raw, codes, parents, complete = self._coded(X)
         network, outcome = self.network_, len(codes)
-        chances = np.empty((len(raw), len(self.classes_)))
+        chances = np.empty((len(complete), len(self.classes_)))
         if self._regression is None:
             chances[complete] = network._table(outcome)[tuple(codes[parents][:, complete])]
         elif complete.any():
@@ -143,26 +142,25 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         rows = self.network_._data.counts([*parents, len(codes)]).sum(axis=-1)
         return rows[tuple(codes[parents])] * complete
 
-    def _coded(self, X: Any) -> tuple[pd.DataFrame, np.ndarray, list[int], np.ndarray]:
+    def _coded(self, X: Any) -> tuple[Any, np.ndarray, list[int], np.ndarray]:
         """The columns used, their codes, the parents' positions, and the rows that have them all."""
         check_is_fitted(self)
         data = self.network_._data
-        raw = select(frame(X), data.names[:-1])
-        columns = self.bins_.apply(raw).items()
-        codes = np.array([data.lookup(name, column) for name, column in columns])
+        raw = columns(frame(X), data.names[:-1])
+        codes = np.array([data.lookup(name, self.bins_.number(raw[name])) for name in raw])
         parents = [data.position(name) for name in self.parents_]
         return raw, codes, parents, (codes[parents] >= 0).all(axis=0)
 
-    def _regressors(self, raw: pd.DataFrame, codes: np.ndarray) -> Floats:
+    def _regressors(self, raw: Any, codes: np.ndarray) -> Floats:
         """Each binned parent's own values, and an indicator for each state of the others."""
-        data, columns = self.network_._data, []
+        data, x = self.network_._data, []
         for name in self.parents_:
             variable = data.position(name)
             if name in self.bins_.cuts:
-                columns.append(raw[name].to_numpy(float, na_value=np.nan))
+                x.append(raw[name].to_numpy(float, na_value=np.nan))
             else:
-                columns += [codes[variable] == state for state in range(data.sizes[variable])]
-        return np.column_stack(columns).astype(float)
+                x += [codes[variable] == state for state in range(data.sizes[variable])]
+        return np.column_stack(x).astype(float)
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class of each row."""

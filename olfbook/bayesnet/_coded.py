@@ -40,12 +40,11 @@ class Coded:
             raise ValueError(f"There is no variable {name!r}; there are {self.names}.")
         return self._positions[name]
 
-    def lookup(self, name: Hashable, column: pd.Series) -> NDArray[np.intp]:
+    def lookup(self, name: Hashable, values: np.ndarray) -> NDArray[np.intp]:
         """The codes of some new values of a variable, with -1 for a missing or unknown one."""
         states = self.states[self.position(name)]
-        if states.dtype.kind in "biuf":  # so that True, 1 and 1.0 are one state
-            states, column = states.astype(float), column.to_numpy(float, na_value=np.nan)
-        return pd.Index(states).get_indexer(column)
+        matches = np.where(pd.isna(values), np.nan, values) == states[:, None]
+        return np.where(matches.any(axis=0), matches.argmax(axis=0), -1)
 
     def adjacency(self, arcs: Iterable[Arc] | pd.DataFrame) -> NDArray[np.bool_]:
         """Arcs as a matrix of [parent, child]."""

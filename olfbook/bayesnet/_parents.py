@@ -29,22 +29,26 @@ def choose_parents(
             return ((values - values.mean()) / (values.std() or 1))[:, None]
         return np.equal.outer(code, np.unique(code)[1:]).astype(float)
 
-    def bic(x: Floats) -> float:
-        loglik = sum(logistic(x, target, ridge=0.01).objective for target in targets)
-        return loglik - len(targets) * x.shape[1] * math.log(len(outcome)) / 2
+    def fitted(x: Floats, starts: list[Floats]) -> tuple[float, list[Floats]]:
+        fits = [
+            logistic(x, target, ridge=0.01, start=np.pad(start, (0, x.shape[1] - len(start))))
+            for target, start in zip(targets, starts, strict=True)
+        ]
+        charge = len(targets) * x.shape[1] * math.log(len(outcome)) / 2
+        return sum(fit.objective for fit in fits) - charge, [fit.coefficients for fit in fits]
 
     chosen: list[Hashable] = []
     x, cells = np.ones((len(outcome), 1)), states
-    best = bic(x)
+    best, starts = fitted(x, [np.zeros(1)] * len(targets))
     while True:
-        scores = {
-            name: bic(np.hstack([x, columns(name)]))
+        rivals = {
+            name: fitted(np.vstack([x.T, columns(name).T]).T, starts)
             for name in candidates
             if name not in chosen and cells * data.sizes[data.position(name)] <= MAX_CELLS / 10
         }
-        name = max(scores, key=scores.__getitem__, default=None)
-        if name is None or scores[name] <= best + 1e-7:
+        name = max(rivals, key=lambda name: rivals[name][0], default=None)
+        if name is None or rivals[name][0] <= best + 1e-7:
             return chosen
         chosen.append(name)
-        x, best = np.hstack([x, columns(name)]), scores[name]
+        x, (best, starts) = np.vstack([x.T, columns(name).T]).T, rivals[name]
         cells *= data.sizes[data.position(name)]

@@ -16,6 +16,7 @@ from olfbook.bayesnet._coded import MAX_CELLS, Coded
 from olfbook.observer import Floats
 
 MAX_INDICATORS = 500_000_000
+_BLOCK = 25_000
 
 
 class Scorer:
@@ -31,21 +32,23 @@ class Scorer:
                 f"{self.rows:,} rows × {self.states:,} states is past the limit of "
                 f"{MAX_INDICATORS:,}; use a sample of the rows, or fewer columns."
             )
-        # Narrow integers add up several times faster, and no count can exceed the rows.
-        kind = np.int16 if self.rows < 2**15 else np.int32
-        state = np.arange(self.states) - self.firsts.repeat(self.sizes)
-        marks = data.codes.repeat(self.sizes, axis=0) == state.astype(np.int8)[:, None]
-        self.indicators = np.ascontiguousarray(marks.T).astype(kind)
+        # Short integers add up several times faster, and no count within a block overflows one.
+        self.blocks = [slice(first, first + _BLOCK) for first in range(0, self.rows, _BLOCK)]
+        state = (np.arange(self.states) - self.firsts.repeat(self.sizes)).astype(np.int8)
+        self.indicators = np.empty((self.rows, self.states), np.int16)
+        for first in range(0, self.rows, 1024):
+            some = slice(first, first + 1024)
+            self.indicators[some] = (data.codes[:, some].repeat(self.sizes, 0) == state[:, None]).T
         whole_numbers = np.arange(self.rows + 1.0)
         self.n_log_n = whole_numbers * np.log(whole_numbers.clip(1))
         self.price = math.log(self.rows) / 2
-        self.reweigh(np.ones(self.rows, kind))
+        self.reweigh(np.ones(self.rows, np.int16))
 
     def reweigh(self, weights: NDArray[np.integer]) -> None:
         """Count each row as often as its weight."""
-        self.weights = weights.astype(self.indicators.dtype)
+        self.weights = weights.astype(np.int16)
         self._known: dict[tuple[int, tuple[int, ...]], Floats] = {}
-        self._sorters: dict[int, sparse.csc_array] = {}
+        self._sorters: dict[tuple[int, int], sparse.csc_array] = {}
         self.__dict__.pop("first_gains", None)
 
     @cached_property
@@ -73,8 +76,8 @@ class Scorer:
         shape = self.data.shape(family)
         size, cells = math.prod(shape), self.data.cells(family)
         cost = self.price * (shape[0] - 1) * (size // shape[0])
-        if size * self.states <= 5 * MAX_CELLS:
-            split = self._sorter(size, cells) @ self.indicators  # [cell, state of any variable]
+        if size * self.states <= 3 * MAX_CELLS:
+            split = self._split(size, cells)  # [cell, state of any variable]
             of_parents = split.reshape(shape[0], -1, self.states).sum(axis=0)
             by_state = self.n_log_n.take(split).sum(0) - self.n_log_n.take(of_parents).sum(0)
             logliks = np.add.reduceat(by_state, self.firsts)
@@ -96,12 +99,15 @@ class Scorer:
     def _loglik(self, counts: NDArray[np.intp]) -> float:
         return self.n_log_n.take(counts).sum() - self.n_log_n.take(counts.sum(axis=0)).sum()
 
-    def _sorter(self, size: int, cells: NDArray[np.int32]) -> sparse.csc_array:
-        """A matrix that adds each row to its cell. Making one costs more than using it."""
-        if size not in self._sorters:
-            columns = np.arange(self.rows + 1, dtype=np.int32)
-            self._sorters[size] = sparse.csc_array(
-                (self.weights, cells, columns), (size, self.rows)
-            )
-        self._sorters[size].indices = cells
-        return self._sorters[size]
+    def _split(self, size: int, cells: NDArray[np.int32]) -> NDArray[np.intp]:
+        """Add up the indicators of the rows in each cell."""
+        total = np.zeros((size, self.states), np.intp)
+        for block in self.blocks:
+            # Making the sparse matrix costs more than using it, so it is kept and pointed anew.
+            if (key := (size, block.start)) not in self._sorters:
+                weights = self.weights[block]
+                parts = weights, cells[block], np.arange(len(weights) + 1, dtype=np.int32)
+                self._sorters[key] = sparse.csc_array(parts, (size, len(weights)))
+            self._sorters[key].indices = cells[block]
+            total += self._sorters[key] @ self.indicators[block]
+        return total

@@ -1,6 +1,8 @@
 """Everything that draws: one style, the plots that chapters share, and the widgets."""
 
+from olfbook.figures._card import card, save_card, show_card
 from olfbook.figures._explore import explore
+from olfbook.figures._flowchart import flowchart
 from olfbook.figures._irt import bland_altman, goodness, recovery
 from olfbook.figures._network import network
 from olfbook.figures._staircase import curve, distribution, track
@@ -37,9 +39,11 @@ __all__ = [
     "BeTheSubject",
     "bland_altman",
     "calibration",
+    "card",
     "curve",
     "distribution",
     "explore",
+    "flowchart",
     "goodness",
     "label",
     "network",
@@ -47,6 +51,8 @@ __all__ = [
     "recovery",
     "reference",
     "roc",
+    "save_card",
+    "show_card",
     "simulated",
     "simulated_table",
     "track",

@@ -49,11 +49,11 @@ def reliability(
             )
         nodes, weights = people.grid(test.pens, 4 * test.reversals)
         law = test.exact_given(people, nodes)
-        return squared_correlation(law.columns.to_numpy(), law.to_numpy().T, nodes, weights)
+        return _squared_correlation(law.columns.to_numpy(), law.to_numpy().T, nodes, weights)
 
     scoring = choice("scoring", scoring or "population", "population", "normal", "usual")
     pens, repeats = np.unique(levels("pens", test), return_counts=True)
-    check_patterns(repeats, MAX_FITTED_PATTERNS if scoring == "normal" else MAX_PATTERNS)
+    _check_patterns(repeats, MAX_FITTED_PATTERNS if scoring == "normal" else MAX_PATTERNS)
     nodes, weights = people.grid(pens, repeats.sum())
     centred = standardised(nodes, weights)
     laws = binomials(pens, repeats, people, nodes)
@@ -65,10 +65,10 @@ def reliability(
         estimate = sum(np.indices(repeats + 1, sparse=True), np.zeros(1)).ravel()
     else:
         estimate = _fitted_scores(pens, repeats, chance, people)
-    return _from_moments(estimate, chance, moment)
+    return from_moments(estimate, chance, moment)
 
 
-def check_patterns(repeats: NDArray[np.intp], limit: int = MAX_PATTERNS) -> None:
+def _check_patterns(repeats: NDArray[np.intp], limit: int) -> None:
     """Refuse a test with too many patterns to sum over."""
     if math.prod((repeats + 1).tolist()) > limit:
         raise ValueError(
@@ -95,7 +95,7 @@ def binomials(
     return laws
 
 
-def every_pattern(laws: list[Floats], nodes: int) -> Floats:
+def _every_pattern(laws: list[Floats], nodes: int) -> Floats:
     """The chance of every combination of the laws' outcomes, as [pattern, node]."""
     product = np.ones((1, nodes))
     for law in laws:
@@ -104,19 +104,20 @@ def every_pattern(laws: list[Floats], nodes: int) -> Floats:
 
 
 def sum_over_nodes(laws: list[Floats], *weights: Floats) -> list[Floats]:
-    """``every_pattern(laws) @ w`` for each w, as a product of two halves, which is far smaller."""
+    """``_every_pattern(laws) @ w`` for each w, as a product of two halves, which is far smaller."""
     sizes = np.log([len(law) for law in laws]).cumsum()
     half = int(np.searchsorted(sizes, sizes[-1] / 2, "right"))
-    left, right = (every_pattern(part, len(weights[0])) for part in (laws[:half], laws[half:]))
+    left, right = (_every_pattern(part, len(weights[0])) for part in (laws[:half], laws[half:]))
     return [((left * w) @ right.T).ravel() for w in weights]
 
 
-def squared_correlation(estimate: Floats, law: Floats, nodes: Floats, weights: Floats) -> float:
+def _squared_correlation(estimate: Floats, law: Floats, nodes: Floats, weights: Floats) -> float:
     """The reliability of an estimate for each outcome, whose `law` is [outcome, node]."""
-    return _from_moments(estimate, law @ weights, law @ (weights * standardised(nodes, weights)))
+    return from_moments(estimate, law @ weights, law @ (weights * standardised(nodes, weights)))
 
 
-def _from_moments(estimate: Floats, chance: Floats, moment: Floats) -> float:
+def from_moments(estimate: Floats, chance: Floats, moment: Floats) -> float:
+    """The reliability of an estimate for each outcome, given its chance and E[z; outcome]."""
     centred = estimate - chance @ estimate
     return float((moment @ centred) ** 2 / max(chance @ centred**2, 1e-300))
 

@@ -63,8 +63,15 @@ class Run(Tabular):
         return rows | {name: "yes" for name, raised in flags.items() if raised}
 
 
-def follow(rules: Rules, answers: Iterable[object], start: int | None) -> Run:
-    """Apply the rules to the answers so far."""
+def follow(
+    rules: Rules, answers: Iterable[object], start: int | None, pens: Iterable[float] | None = None
+) -> Run:
+    """Apply the rules to the answers so far, and hold any recorded `pens` to them."""
+    answers, recorded = list(answers), [] if pens is None else list(pens)
+    if pens is not None and len(recorded) != len(answers):
+        raise ValueError(f"There are {len(recorded)} pens for {len(answers)} answers; give one each.")
+    if start is None and recorded:
+        start = int(recorded[0]) if recorded[0] in rules.starts else rules.starts[0]
     if start is None and len(rules.starts) == 1:
         start = rules.starts[0]
     if start not in rules.starts:
@@ -83,6 +90,11 @@ def follow(rules: Rules, answers: Iterable[object], start: int | None) -> Run:
                 "Remove the later answers, or check the staircase's settings."
             )
         pen, correct = int(table.pen[state]), bool(answer)
+        if recorded and recorded[number - 1] != pen:
+            raise ValueError(
+                f"Step {len(steps) + 1} (triplet {number}) used pen {recorded[number - 1]:g}, "
+                f"but the rules call for pen {pen}."
+            )
         trials.append((len(steps) + 1, pen, correct))
         second = correct and not second
         if second:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from olfbook._logistic import Logistic, logistic
-from olfbook._tables import binary, frame, measurements, refuse_missing, select
+from olfbook._tables import binary, columns, frame, measurements, refuse_missing
 from olfbook.observer import Floats
 
 MAX_COLUMNS = 200
@@ -95,18 +95,18 @@ class StepwiseLogistic(ClassifierMixin, BaseEstimator):
 
     def _design(self, table: pd.DataFrame, terms: list[Hashable]) -> tuple[Floats, list, list]:
         """The regression's columns, their labels, and the term to which each belongs."""
-        columns: list[tuple[Any, Hashable, Hashable]] = [(np.ones(len(table)), "(intercept)", None)]
-        for name, column in select(table, terms).items():
+        made: list[tuple[Any, Hashable, Hashable]] = [(np.ones(len(table)), "(intercept)", None)]
+        for name, column in columns(table, terms).items():
             refuse_missing(name, column.isna().sum())
             if (levels := self._levels[name]) is None:
-                columns.append((column.to_numpy(float), name, name))
+                made.append((column.to_numpy(float), name, name))
             elif not (known := column.isin(levels)).all():
                 raise ValueError(
                     f"Column {name!r} holds {column[~known].iloc[0]!r}, which fit never saw; merge rare categories."
                 )
             else:
-                columns += [(column == level, f"{name}={level}", name) for level in levels[1:]]
-        values, labels, owners = zip(*columns, strict=True)
+                made += [(column == level, f"{name}={level}", name) for level in levels[1:]]
+        values, labels, owners = zip(*made, strict=True)
         return np.column_stack(values).astype(float), list(labels), list(owners)
 
 

@@ -1,0 +1,73 @@
+"""Odour identification in NHANES 2013-14, from CDC's National Center for Health Statistics."""
+
+from pathlib import Path
+from urllib.error import URLError
+
+import pandas as pd
+
+#: Where CDC publishes the files.
+CDC = "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public/2013/DataFiles"
+
+# Each odour's column, which holds the option chosen, and the right option.
+_KEY = {
+    "chocolate": ("CSXCHOOD", 2),
+    "strawberry": ("CSXSBOD", 1),
+    "smoke": ("CSXSMKOD", 3),
+    "leather": ("CSXLEAOD", 3),
+    "soap": ("CSXSOAOD", 1),
+    "grape": ("CSXGRAOD", 2),
+    "onion": ("CSXONOD", 3),
+    "gas": ("CSXNGSOD", 4),
+}
+NHANES_ODOURS = tuple(_KEY)
+
+
+def nhanes(source: str | Path = CDC) -> pd.DataFrame:
+    """The 3,708 people who were eligible for the smell test, by their number ``SEQN``.
+
+    `source` is a web address or a folder with ``CSX_H.xpt``, ``CFQ_H.xpt`` and ``DEMO_H.xpt``.
+
+    The columns are ``age`` (80 stands for 80 or over), ``male``, ``education`` (1 to 5, rising),
+    1 or 0 for each of the eight odours, their sum ``odours``, and ``digit_symbol``, which was given
+    from age 60. What was not answered is NaN, as is the sum unless all eight were. The survey's
+    weights are not included, so results describe the sample and not the United States.
+    """
+    smell, cognition, people = (_file(source, name) for name in ("CSX_H", "CFQ_H", "DEMO_H"))
+    people = people.reindex(smell.index)
+    named = pd.DataFrame(
+        {odour: (smell[item] == right).where(smell[item].notna()) for odour, (item, right) in _KEY.items()},
+        dtype=float,
+    )
+    about = {
+        "age": people.RIDAGEYR,
+        "male": (people.RIAGENDR == 1).astype(int),
+        "education": people.DMDEDUC2.where(people.DMDEDUC2 <= 5),  # 7 and 9 are non-answers
+    }
+    return pd.DataFrame(about).join(named).assign(
+        odours=named.sum(axis=1, skipna=False), digit_symbol=cognition.CFDDS
+    )
+
+
+def nhanes_summary() -> pd.DataFrame:
+    """Counts of the 3,519 people who answered all eight odours. It needs no download.
+
+    A row per five-year band of ``age``, named by its first year. The columns ``"0"`` to ``"8"``
+    count the people with each score, and those named for an odour the people who got it right.
+    """
+    return pd.read_csv(Path(__file__).with_name("nhanes-summary.csv"), index_col=0, comment="#")
+
+
+def _file(source: str | Path, name: str) -> pd.DataFrame:
+    if str(source).startswith(("http://", "https://")):
+        place: str | Path = f"{str(source).rstrip('/')}/{name}.xpt"
+    elif not (place := next((p for p in Path(source).glob("*") if p.name.upper() == f"{name}.XPT"), "")):
+        raise ValueError(f"{source} has no {name}.xpt; download it from {CDC}/{name}.xpt.")
+    try:
+        table = pd.read_sas(place, format="xport", encoding="latin-1")
+    except (URLError, ValueError) as problem:
+        raise ValueError(
+            f"Cannot read {place} ({problem}). Download the three files in a browser, "
+            "and give their folder as the source."
+        ) from problem
+    # The reader turns a zero into 5.4e-79.
+    return table.set_index(table.SEQN.astype(int)).round(6)
