@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: book test lab lint test-browser bench requirements clean
+.PHONY: book test lab pdf lint test-browser test-installed bench requirements clean
 
 book: $(READY)
 	rm -rf _build/html
@@ -14,6 +14,10 @@ test: $(READY)
 lab: $(READY)
 	$(BIN)/jupyter lab --notebook-dir=book book/1-staircase/01-measuring-a-nose.ipynb
 
+# Needs Chromium on the PATH.
+pdf: book
+	$(BIN)/olfbook pdf _build/html -o _build/olfbook.pdf
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -22,6 +26,9 @@ lint: $(READY)
 # Needs Chromium on the PATH, and the site that `make book` wrote.
 test-browser: $(READY)
 	$(BIN)/pytest tests -m browser -n 2
+
+test-installed: $(READY)
+	$(BIN)/pytest tests -m installed
 
 bench: $(READY)
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/peers -r benchmarks/peers.txt

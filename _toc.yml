@@ -17,9 +17,20 @@ parts:
     numbered: 1
     chapters:
       - glob: book/4-design/*
+  - caption: Real data
+    numbered: 1
+    chapters:
+      - glob: book/5-data/[0-9]*
+  - caption: For a course
+    chapters:
+      - file: book/5-data/lab-a-network-for-real-people
+      - file: book/course/class-experiment
+      - file: book/course/teaching-guide
   - caption: Reference
     chapters:
+      - file: book/reference/glossary
+      - file: book/reference/numbers
+      - file: book/reference/references
       - file: book/reference/api
         sections:
           - glob: book/reference/api/*
-      - file: book/reference/references

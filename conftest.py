@@ -11,6 +11,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+SHARED = Path(__file__).resolve().parents[1] / "shared" / "data"
+# The lab reads this folder in place of CDC's address, which no test may contact.
+os.environ["OLFBOOK_NHANES"] = str(SHARED / "nhanes")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        needs_data = "shared" in getattr(item, "fixturenames", ()) or item.path.match("lab-*.ipynb")
+        if needs_data and not SHARED.is_dir():
+            item.add_marker(
+                pytest.mark.skip(f"needs third-party data in {SHARED}; see CONTRIBUTING.md")
+            )
+
+
 @pytest.fixture(scope="session")
 def data():
     return Path(__file__).parent / "tests" / "data"
@@ -19,7 +33,4 @@ def data():
 @pytest.fixture(scope="session")
 def shared():
     """The folder of other people's data sets, which the repository may not hold."""
-    folder = Path(__file__).resolve().parents[1] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip(f"needs third-party data in {folder}; see CONTRIBUTING.md")
-    return folder
+    return SHARED

@@ -35,13 +35,24 @@ def _course(options: argparse.Namespace) -> int:
 def _score(options: argparse.Namespace) -> int:
     from olfbook import Staircase, sheets
 
-    columns = {role: header or None for role, _, header in (c.partition("=") for c in options.column)}
+    columns = {
+        role: header or None for role, _, header in (c.partition("=") for c in options.column)
+    }
     start = options.start[0] if len(options.start) == 1 else tuple(options.start)
     staircase = Staircase(
-        start, options.search_step, options.reversals, options.averaged, stop_at_floor=options.stop_at_floor
+        start,
+        options.search_step,
+        options.reversals,
+        options.averaged,
+        stop_at_floor=options.stop_at_floor,
     )
     table = sheets.score(
-        options.source, options.output, columns, staircase, sheet=options.sheet, encoding=options.encoding
+        options.source,
+        options.output,
+        columns,
+        staircase,
+        sheet=options.sheet,
+        encoding=options.encoding,
     )
     problems = table.problem[table.problem != ""]
     faulty = int((~problems.str.startswith(sheets.NOTE)).sum())
@@ -71,13 +82,27 @@ def _parser() -> argparse.ArgumentParser:
         epilog="The exit status is 0 if all is well, 1 if some rows have faults (the others are "
         "scored), and 2 if nothing could be written.",
     )
-    score.add_argument("source", type=Path, metavar="SHEET", help="CSV, tab-separated text or .xlsx")
-    score.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=".csv or .xlsx")
-    score.add_argument("--column", action="append", default=[], metavar="ROLE=HEADER", help="name the column for id, visit, T, D, I or TDI; ROLE= if there is none")
-    score.add_argument("--sheet", metavar="NAME", help="the workbook's sheet, if several hold scores")
+    score.add_argument(
+        "source", type=Path, metavar="SHEET", help="CSV, tab-separated text or .xlsx"
+    )
+    score.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT", help=".csv or .xlsx"
+    )
+    score.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="ROLE=HEADER",
+        help="name the column for id, visit, T, D, I or TDI; ROLE= if there is none",
+    )
+    score.add_argument(
+        "--sheet", metavar="NAME", help="the workbook's sheet, if several hold scores"
+    )
     score.add_argument("--encoding", help="if not UTF-8, UTF-16 or Western Windows, such as cp1250")
     rules = score.add_argument_group("the clinic's staircase")
-    rules.add_argument("--start", type=_pens, default=[16], metavar="PEN", help="16; or 15,16 for either")
+    rules.add_argument(
+        "--start", type=_pens, default=[16], metavar="PEN", help="16; or 15,16 for either"
+    )
     rules.add_argument("--search-step", type=int, default=2, metavar="PENS", help="2")
     rules.add_argument("--reversals", type=int, default=7, metavar="N", help="7")
     rules.add_argument("--averaged", type=int, default=4, metavar="N", help="the last 4 reversals")
@@ -86,7 +111,9 @@ def _parser() -> argparse.ArgumentParser:
 
     build = commands.add_parser("build", help="run every chapter and write the website")
     build.add_argument("folder", type=Path, metavar="DIR")
-    build.add_argument("--no-solutions", dest="solutions", action="store_false", help="leave them out")
+    build.add_argument(
+        "--no-solutions", dest="solutions", action="store_false", help="leave them out"
+    )
     build.set_defaults(run=_build)
 
     pdf = commands.add_parser("pdf", help="print a built website as one PDF; needs Chromium")

@@ -53,7 +53,9 @@ class Bins:
         """
         table = frame(table)
         binned = {name: self.number(column) for name, column in columns(table, self.cuts).items()}
-        return pd.DataFrame({name: binned[name] if name in binned else table[name] for name in table}, table.index)
+        return pd.DataFrame(
+            {name: binned[name] if name in binned else table[name] for name in table}, table.index
+        )
 
     def number(self, column: pd.Series) -> Any:
         """One column's bin numbers, or its own values if it is not binned."""

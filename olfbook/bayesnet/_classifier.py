@@ -111,7 +111,11 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         self.network_ = Network(
             data, arcs, 0 if self.table == "mle" else self.smoothing, self.bins_.means
         )
-        self.parents_ = self.network_.parents(outcome) if parents is None else [n for n in names if n in parents]
+        self.parents_ = (
+            self.network_.parents(outcome)
+            if parents is None
+            else [n for n in names if n in parents]
+        )
         self._regression = None
         if self.table == "logistic" and self.parents_:
             regression = LogisticRegression(C=1 / TREND, solver="newton-cholesky")

@@ -35,7 +35,10 @@ def nhanes(source: str | Path = CDC) -> pd.DataFrame:
     smell, cognition, people = (_file(source, name) for name in ("CSX_H", "CFQ_H", "DEMO_H"))
     people = people.reindex(smell.index)
     named = pd.DataFrame(
-        {odour: (smell[item] == right).where(smell[item].notna()) for odour, (item, right) in _KEY.items()},
+        {
+            odour: (smell[item] == right).where(smell[item].notna())
+            for odour, (item, right) in _KEY.items()
+        },
         dtype=float,
     )
     about = {
@@ -43,8 +46,10 @@ def nhanes(source: str | Path = CDC) -> pd.DataFrame:
         "male": (people.RIAGENDR == 1).astype(int),
         "education": people.DMDEDUC2.where(people.DMDEDUC2 <= 5),  # 7 and 9 are non-answers
     }
-    return pd.DataFrame(about).join(named).assign(
-        odours=named.sum(axis=1, skipna=False), digit_symbol=cognition.CFDDS
+    return (
+        pd.DataFrame(about)
+        .join(named)
+        .assign(odours=named.sum(axis=1, skipna=False), digit_symbol=cognition.CFDDS)
     )
 
 
@@ -60,7 +65,9 @@ def nhanes_summary() -> pd.DataFrame:
 def _file(source: str | Path, name: str) -> pd.DataFrame:
     if str(source).startswith(("http://", "https://")):
         place: str | Path = f"{str(source).rstrip('/')}/{name}.xpt"
-    elif not (place := next((p for p in Path(source).glob("*") if p.name.upper() == f"{name}.XPT"), "")):
+    elif not (
+        place := next((p for p in Path(source).glob("*") if p.name.upper() == f"{name}.XPT"), "")
+    ):
         raise ValueError(f"{source} has no {name}.xpt; download it from {CDC}/{name}.xpt.")
     try:
         table = pd.read_sas(place, format="xport", encoding="latin-1")

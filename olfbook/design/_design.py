@@ -55,7 +55,9 @@ class Design(Tabular, ABC):
         right = curves(people, pens, nodes)
         law = np.ones((1, len(nodes)))
         for given in range(self.triplets):
-            law = branch(law, right[np.searchsorted(pens, self._pens_after(given, np.arange(len(law))))])
+            law = branch(
+                law, right[np.searchsorted(pens, self._pens_after(given, np.arange(len(law))))]
+            )
         return law
 
     def _sums(self, people: Population, nodes: Floats, *weights: Floats) -> list[Floats]:
@@ -112,10 +114,14 @@ class Design(Tabular, ABC):
         joint *= weights
         chance = joint.sum(axis=1)
         joint /= chance[:, None] + 1e-300
-        rows = np.concatenate([describe(some, nodes) for some in np.array_split(joint, 1 + len(joint) // 1024)])
+        rows = np.concatenate(
+            [describe(some, nodes) for some in np.array_split(joint, 1 + len(joint) // 1024)]
+        )
         letters = str.maketrans("01", "WR")
         records = [f"{n:0{self.triplets}b}".translate(letters) for n in range(len(rows))]
-        table = pd.DataFrame(rows, pd.Index(records, name="answers"), ["threshold", "sd", "low", "high"])
+        table = pd.DataFrame(
+            rows, pd.Index(records, name="answers"), ["threshold", "sd", "low", "high"]
+        )
         table.insert(0, "chance", chance)
         return table
 
@@ -157,7 +163,9 @@ class Design(Tabular, ABC):
         given = record = 0
         for given, answer in enumerate(answers, 1):
             if answer is pd.NA or answer not in (True, False, "R", "W"):
-                raise ValueError(f"Answer {given} is {answer!r}; give True or False, or 'R' or 'W'.")
+                raise ValueError(
+                    f"Answer {given} is {answer!r}; give True or False, or 'R' or 'W'."
+                )
             if given > self.triplets:
                 raise ValueError(f"answers has more than the design's {self.triplets} triplets.")
             record = 2 * record + (answer in (True, "R"))
@@ -167,7 +175,9 @@ class Design(Tabular, ABC):
         return {"reliability": self.reliability, "SE of log slope, 300 people": self.slope_se()}
 
     def __repr__(self) -> str:
-        rows = (f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in self._rows().items())
+        rows = (
+            f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in self._rows().items()
+        )
         return f"<{type(self).__name__}: {'; '.join(rows)}>"
 
 
@@ -207,9 +217,13 @@ def sample_size(
     is two-sided, by Fisher's z, and takes the outcome to be measured without error.
     """
     share = reliability.reliability if isinstance(reliability, Design) else reliability
-    seen = abs(number("correlation", correlation, -1, 1)) * number("reliability", share, 0, 1) ** 0.5
+    seen = (
+        abs(number("correlation", correlation, -1, 1)) * number("reliability", share, 0, 1) ** 0.5
+    )
     if not 0 < seen < 1:
-        raise ValueError(f"The observed correlation would be {seen:g}; it must lie between 0 and 1.")
+        raise ValueError(
+            f"The observed correlation would be {seen:g}; it must lie between 0 and 1."
+        )
     if not 0 < number("alpha", alpha) < number("power", power) < 1:
         raise ValueError(f"alpha={alpha} and power={power} must satisfy 0 < alpha < power < 1.")
     return math.ceil(((ndtri(1 - alpha / 2) + ndtri(power)) / math.atanh(seen)) ** 2 + 3)

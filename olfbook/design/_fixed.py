@@ -51,7 +51,10 @@ class FixedPens(Design):
 
 
 def best_pens(
-    people: Population, triplets: int = 6, pens: Iterable[float] = range(1, 17), repeats: bool = False
+    people: Population,
+    triplets: int = 6,
+    pens: Iterable[float] = range(1, 17),
+    repeats: bool = False,
 ) -> FixedPens:
     """The most reliable fixed set of up to 20 `triplets`, chosen from up to 100 `pens`.
 
@@ -66,13 +69,18 @@ def best_pens(
                 f"Choosing {triplets} triplets from {len(choices)} pens would take minutes; "
                 "use 16 triplets or fewer, or 16 pens or fewer."
             )
-        return FixedPens(choices[_exchange(people, choices, triplets, repeats)], people, "exchange search")
+        return FixedPens(
+            choices[_exchange(people, choices, triplets, repeats)], people, "exchange search"
+        )
     sets, reliabilities = _every_set(people, choices, triplets, repeats)
     return FixedPens(choices[sets[reliabilities.argmax()]], people, "exhaustive search")
 
 
 def rank_pens(
-    people: Population, triplets: int = 6, pens: Iterable[float] = range(1, 17), repeats: bool = False
+    people: Population,
+    triplets: int = 6,
+    pens: Iterable[float] = range(1, 17),
+    repeats: bool = False,
 ) -> pd.Series:
     """The reliability of every set that `best_pens` could choose, best first, indexed by its pens."""
     choices, triplets = _checked(pens, triplets, repeats)
@@ -94,7 +102,9 @@ def _checked(pens: Iterable[float], triplets: int, repeats: bool) -> tuple[Float
             "judge it with irt.reliability or irt.simulate_reliability."
         )
     if triplets > len(choices) and not repeats:
-        raise ValueError(f"triplets={triplets} is more than the {len(choices)} pens; use repeats=True.")
+        raise ValueError(
+            f"triplets={triplets} is more than the {len(choices)} pens; use repeats=True."
+        )
     return choices, int(triplets)
 
 
@@ -136,7 +146,9 @@ def _every_set(
             shares = explained(joint @ partner_laws.T, (joint * z) @ partner_laws.T)
             shares = shares.reshape(len(some), 2**strong_size, -1).sum(axis=1)
             reliabilities.append(shares.reshape(-1, 2**weak_size) @ np.ones(2**weak_size))
-            sets.append(np.hstack([some.repeat(len(partners), 0), np.tile(partners, (len(some), 1))]))
+            sets.append(
+                np.hstack([some.repeat(len(partners), 0), np.tile(partners, (len(some), 1))])
+            )
     return np.concatenate(sets), np.concatenate(reliabilities)
 
 

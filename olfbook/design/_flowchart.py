@@ -100,7 +100,9 @@ def quest_plus(
     Each pen is the one that is expected to leave the posterior with the least entropy.
     """
     choices, triplets, furthest = _checked(pens, triplets, max_jump)
-    plan = _plan.greedy(_plan.information, *search_grid(people, choices, triplets), triplets, furthest)
+    plan = _plan.greedy(
+        _plan.information, *search_grid(people, choices, triplets), triplets, furthest
+    )
     return Flowchart([tidy(choices)[positions] for positions in plan], people, "QUEST+")
 
 

@@ -73,7 +73,9 @@ def optimal(
     ends = [np.ones(len(cells), np.intp)]
     after = [every[None]]  # after[d][state, cell] is the state that follows
     for depth in range(1, triplets - 1):
-        joint = np.concatenate([joint[:end] * cell for end, cell in zip(ends[-1], cells, strict=True)])
+        joint = np.concatenate(
+            [joint[:end] * cell for end, cell in zip(ends[-1], cells, strict=True)]
+        )
         ends.append(ends[-1].cumsum())
         firsts = ends[depth].cumsum() - ends[depth]
         table = np.arange(len(joint))[:, None] + firsts

@@ -35,7 +35,9 @@ def card(design: Design, title: str = "Smell threshold test", rng: Seed = 0) -> 
     subject; `rng` sets it. A card holds up to eight triplets, with three alternatives.
     """
     if not isinstance(design, FixedPens | Flowchart):
-        raise ValueError(f"design={design!r} must come from best_pens, best_flowchart or FixedPens.")
+        raise ValueError(
+            f"design={design!r} must come from best_pens, best_flowchart or FixedPens."
+        )
     if design.triplets > MAX_TRIPLETS or not np.isclose(design.people.guess, 1 / 3):
         raise ValueError(
             f"A card holds up to {MAX_TRIPLETS} triplets with a guess rate of 1/3; "
@@ -43,13 +45,17 @@ def card(design: Design, title: str = "Smell threshold test", rng: Seed = 0) -> 
         )
     generator = np.random.default_rng(rng)
     # Shuffled as a whole, so that the places are balanced but no answer gives the next away.
-    places = generator.permutation(np.resize(["first", "second", "third"], design.triplets)).tolist()
+    places = generator.permutation(
+        np.resize(["first", "second", "third"], design.triplets)
+    ).tolist()
     make = _fixed if isinstance(design, FixedPens) else _flowchart
     pages = list(make(design, places))  # type: ignore[arg-type]
     people = design.people._rows()
     for number, page in enumerate(pages, 1):
         page.write(_LEFT, 17, title, size=min(17, 800 / max(len(title), 1)), weight="bold")
-        footer = f"Scored for thresholds {people['thresholds']} and slope {design.people.slope:.3g}. "
+        footer = (
+            f"Scored for thresholds {people['thresholds']} and slope {design.people.slope:.3g}. "
+        )
         page.write(_LEFT, 286, footer + "For research, not diagnosis.", size=7.5)
         page.write(_RIGHT, 286, f"{number} / {len(pages)}", size=9, ha="right")
     return [page.figure for page in pages]
@@ -68,7 +74,9 @@ def save_card(
 def show_card(design: Design, title: str = "Smell threshold test", rng: Seed = 0) -> None:
     """Show the pages of `card` side by side, in small."""
     pages = card(design, title, rng)
-    for ax, page in zip(np.ravel(panels(len(pages), height=9.7 / max(len(pages), 2))), pages, strict=True):
+    for ax, page in zip(
+        np.ravel(panels(len(pages), height=9.7 / max(len(pages), 2))), pages, strict=True
+    ):
         canvas = FigureCanvasAgg(page)
         canvas.draw()
         ax.imshow(np.asarray(canvas.buffer_rgba()))
@@ -91,7 +99,9 @@ class _Page:
             self.y += 4.2 * (text.count("\n") + 1) + 1.8
 
     def write(self, x: float, y: float, text: str, size: float = 10.5, **style: Any) -> None:
-        self.ax.text(x, y, text, fontsize=size, color="black", parse_math=False, **{"va": "center"} | style)
+        self.ax.text(
+            x, y, text, fontsize=size, color="black", parse_math=False, **{"va": "center"} | style
+        )
 
     def table(
         self,
@@ -112,11 +122,15 @@ class _Page:
                 self.ax.add_patch(Rectangle((left, y), right - left, height, fc=shade, lw=0))
             for column, (x, value) in enumerate(zip(centres, row, strict=True)):
                 weight = "normal" if number and column else "bold"
-                self.write(x, y + height / 2, str(value), 10.5 if number else 9, ha="center", weight=weight)
+                self.write(
+                    x, y + height / 2, str(value), 10.5 if number else 9, ha="center", weight=weight
+                )
         return y + height
 
     def blanks(self, *names: str) -> None:
-        for x, name in zip(np.linspace(_LEFT, _RIGHT, len(names), endpoint=False), names, strict=True):
+        for x, name in zip(
+            np.linspace(_LEFT, _RIGHT, len(names), endpoint=False), names, strict=True
+        ):
             self.write(x, self.y + 6, f"{name} ".ljust(len(name) // 3 + 22, "_"), size=10)
         self.y += 11
 
@@ -170,7 +184,11 @@ def _flowchart(design: Flowchart, places: list[str]) -> Iterator[_Page]:
     inner = 2 ** (design.triplets - 1) - 1
     heads = ["Box", "Odour pen", "Offer it"]
     for first in range(0, inner, _ROWS):
-        page.table([*heads, "If right, go to", "If wrong, go to"], rows[first : min(first + _ROWS, inner)], 6.1)
+        page.table(
+            [*heads, "If right, go to", "If wrong, go to"],
+            rows[first : min(first + _ROWS, inner)],
+            6.1,
+        )
         yield page
         page = _Page("Go on from the page before.")
     for first in range(inner, len(rows), _ROWS):
@@ -183,5 +201,7 @@ def _flowchart(design: Flowchart, places: list[str]) -> Iterator[_Page]:
             (*row[:3], *("{}  ({})".format(*_result(design, answers)) for answers in row[3:]))
             for row in rows[first : first + _ROWS]
         ]
-        page.table([*heads, "Threshold if right", "Threshold if wrong"], last, 7.2, shares=[2, 2, 2, 5, 5])
+        page.table(
+            [*heads, "Threshold if right", "Threshold if wrong"], last, 7.2, shares=[2, 2, 2, 5, 5]
+        )
         yield page

@@ -21,7 +21,9 @@ def flowchart(chart: Flowchart, ax: Axes | None = None) -> Axes:
     for x, (before, after) in enumerate(pairwise(stops), 1):
         share = chance.reshape(len(after), -1).sum(axis=1)
         for answer, color in enumerate((RED, BLUE)):
-            moves, which = np.unique(np.column_stack([before, after[answer::2]]), axis=0, return_inverse=True)
+            moves, which = np.unique(
+                np.column_stack([before, after[answer::2]]), axis=0, return_inverse=True
+            )
             widths = 0.3 + 5 * np.sqrt(np.bincount(which, share[answer::2]))
             lines = [[(x, start), (x + 1, end)] for start, end in moves]
             style = "solid" if answer else (0, (2.5, 0.8))

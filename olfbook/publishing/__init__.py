@@ -1,1 +1,1 @@
-"""From the chapters to a website."""
+"""From the chapters to a website, a PDF and the editions for a course."""

@@ -13,16 +13,13 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 from olfbook.figures._explore import STATIC
-
-_PACKAGE = Path(__file__).parents[1]
-#: The folder with ``_config.yml``: inside an installed wheel, or at the top of a checkout.
-SOURCES = _PACKAGE / "_sources" if (_PACKAGE / "_sources").exists() else _PACKAGE.parent
+from olfbook.publishing.editions import SOURCES, book_files, student
 
 
-def build(folder: str | Path, sources: Path = SOURCES) -> Path:
+def build(folder: str | Path, *, solutions: bool = True, sources: Path = SOURCES) -> Path:
     """Run every chapter and write the site to `folder`. Returns its ``index.html``.
 
-    Any warning or failed check fails the build, and leaves `folder` as it was.
+    Without `solutions` it is built from the students' edition. Any warning or failed check fails the build, and leaves `folder` as it was.
     """
     target = Path(folder)
     if target.exists() and any(target.iterdir()) and not (target / ".buildinfo").exists():
@@ -30,7 +27,10 @@ def build(folder: str | Path, sources: Path = SOURCES) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         # Chapters run in their own folder, so they run in a copy: the original may be read-only.
         work = Path(scratch, "sources")
-        shutil.copytree(sources / "book", work / "book", ignore=shutil.ignore_patterns(".*"))
+        files = dict(book_files(sources, None if solutions else student))
+        for name, content in files.items():
+            (work / "book" / name).parent.mkdir(parents=True, exist_ok=True)
+            (work / "book" / name).write_bytes(content)
         for name in ("_config.yml", "_toc.yml"):
             shutil.copyfile(sources / name, work / name)
         # Sphinx would run them one after another.
@@ -53,6 +53,12 @@ def build(folder: str | Path, sources: Path = SOURCES) -> Path:
         )
         if failed:
             raise RuntimeError("The build failed; the messages above say where.")
+        # A page's download is its notebook as it was before it ran, with no frames of explorers.
+        for download in Path(scratch, "html/_sources/book").rglob("*.ipynb"):
+            download.write_bytes(files[download.relative_to(Path(scratch, "html/_sources/book"))])
+        # An earlier build's pictures and downloads may hold solutions.
+        for stale in ("_images", "_sources"):
+            shutil.rmtree(target / stale, ignore_errors=True)
         shutil.copytree(Path(scratch, "html"), target, dirs_exist_ok=True)
     return target / "index.html"
 

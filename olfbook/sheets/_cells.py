@@ -8,7 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-_MISSING = {"", "na", "n/a", "n.a.", "#n/a", "#nv", "nan", "null", "-", "–", "—", ".", "k.a.", "missing"}
+_MISSING = {
+    "",
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "#nv",
+    "nan",
+    "null",
+    "-",
+    "–",
+    "—",
+    ".",
+    "k.a.",
+    "missing",
+}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 _SHOWN = 50
 

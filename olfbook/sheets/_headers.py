@@ -12,13 +12,19 @@ _PERSON = (
     "patientno patientennummer patientenid", "respondent respondentid person personid caseid seqn",
     "code", "patient proband pat", "nr no number nummer",
 )  # fmt: skip
-_VISIT = "visit visitno visitnumber session wave timepoint besuch termin visite", "date datum visitdate"
+_VISIT = (
+    "visit visitno visitnumber session wave timepoint besuch termin visite",
+    "date datum visitdate",
+)
 
 #: The usual headers for each role. Those in a later group count only if no earlier one is there.
 SCORES = {
     "id": _PERSON,
     "visit": _VISIT,
-    "T": ("t threshold thresholds thr thresh schwelle riechschwelle geruchsschwelle schwellen", "s"),
+    "T": (
+        "t threshold thresholds thr thresh schwelle riechschwelle geruchsschwelle schwellen",
+        "s",
+    ),
     "D": ("d discrimination disc discr discrim dis diskrimination diskriminierung diskr",),
     "I": ("i identification ident identifikation identifizierung",),
     "TDI": ("tdi sdi tditotal totaltdi tdisum", "total sum summe gesamt"),
@@ -59,17 +65,23 @@ def matches(headers: Sequence[object], roles: Roles, named: Named) -> dict[str, 
     return {role: given[role] for role in roles if given.get(role)}
 
 
-def assign(headers: Sequence[Hashable], originals: Sequence[object], roles: Roles, named: Named) -> dict[str, Hashable]:
+def assign(
+    headers: Sequence[Hashable], originals: Sequence[object], roles: Roles, named: Named
+) -> dict[str, Hashable]:
     """The column of each role that has one. `originals` are the headers before they were made unique."""
     if unknown := named.keys() - roles.keys():
         raise ValueError(f"columns names {sorted(unknown)}; use {', '.join(roles)}.")
     found = matches(originals, roles, named)
     for role in roles:
         if named.get(role) is not None and role not in found:
-            raise ValueError(f"There is no column {named[role]!r}; the headers are {list(headers)}.")
+            raise ValueError(
+                f"There is no column {named[role]!r}; the headers are {list(headers)}."
+            )
         if len(found.get(role, ())) > 1:
             twins = " and ".join(repr(headers[i]) for i in found[role])
-            raise ValueError(f"{twins} could each be {role}. Rename one, or say which: {how(role)}.")
+            raise ValueError(
+                f"{twins} could each be {role}. Rename one, or say which: {how(role)}."
+            )
     return {role: headers[position] for role, (position,) in found.items()}
 
 

@@ -37,7 +37,11 @@ def read(source: Source, recognise: Recognise, sheet: str | None, encoding: str 
     """Read a DataFrame, a workbook or delimited text. The header is the best-recognised row."""
     if isinstance(source, pd.DataFrame):
         _check_size(*source.shape)
-        table = source.reset_index() if any(source.index.names) and not set(source.index.names) & set(source.columns) else source
+        table = (
+            source.reset_index()
+            if any(source.index.names) and not set(source.index.names) & set(source.columns)
+            else source
+        )
         labels = source.index if source.index.is_unique and table is source else range(len(table))
         cells = table.astype(object).set_axis(labels).set_axis(_names(table.columns), axis=1)
         return Sheet(cells.dropna(how="all"), list(table.columns), [])
@@ -58,25 +62,35 @@ def read(source: Source, recognise: Recognise, sheet: str | None, encoding: str 
 
 def _text_rows(path: Path, recognise: Recognise, encoding: str | None) -> Iterator[list[str]]:
     encodings = [encoding] if encoding else _ENCODINGS
-    guess = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=1.0, preemptive_behaviour=False).best()
+    guess = charset_normalizer.from_path(
+        path, cp_isolation=encodings, threshold=1.0, preemptive_behaviour=False
+    ).best()
     if guess is None:
-        raise ValueError(f"{path.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; save it as CSV UTF-8.")
+        raise ValueError(
+            f"{path.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; save it as CSV UTF-8."
+        )
     content = str(guess)
     _check_size(content.count("\n"), 1)
     top = content[:100_000].splitlines()[:_TITLE_ROWS]
 
     def merit(separator: str) -> tuple[int, int]:
-        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top]
+        rows = [
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top
+        ]
         return max(map(recognise, rows), default=0), sum(map(len, rows))
 
     separator = max(",;\t|", key=merit)
-    rows = csv.reader(io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    rows = csv.reader(
+        io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
     done = 0
     try:
         for done, row in enumerate(rows, 1):  # noqa: B007
             yield row
     except csv.Error as problem:
-        raise ValueError(f"Row {done + 1} of {path.name} has a stray quotation mark ({problem}).") from None
+        raise ValueError(
+            f"Row {done + 1} of {path.name} has a stray quotation mark ({problem})."
+        ) from None
 
 
 def _workbook_rows(path: Path, recognise: Recognise, name: str | None) -> Iterator[list[Any]]:
@@ -104,7 +118,9 @@ def _workbook_rows(path: Path, recognise: Recognise, name: str | None) -> Iterat
             values = [_value(cell) for cell in row]
             for column in (i for i, cell in enumerate(row) if cell.data_type == "f"):
                 if results is None:  # a formula counts as the result that was saved with it
-                    saved = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)[title]
+                    saved = openpyxl.load_workbook(
+                        io.BytesIO(content), read_only=True, data_only=True
+                    )[title]
                     saved.reset_dimensions()
                     results = list(saved.rows)
                 result = results[number][column]
@@ -112,12 +128,18 @@ def _workbook_rows(path: Path, recognise: Recognise, name: str | None) -> Iterat
                     values[column] = _value(result)
             yield values
     except (KeyError, OSError, SyntaxError, zipfile.BadZipFile) as problem:
-        raise ValueError(f"{path.name} is not an .xlsx workbook ({problem}); save it as one.") from None
+        raise ValueError(
+            f"{path.name} is not an .xlsx workbook ({problem}); save it as one."
+        ) from None
 
 
 def _value(cell: Any) -> Any:
     """A cell's value. An ID that is shown as 007 is read so, though Excel holds it as 7."""
-    if isinstance(cell.value, int) and cell.number_format.startswith("00") and not cell.number_format.strip("0"):
+    if (
+        isinstance(cell.value, int)
+        and cell.number_format.startswith("00")
+        and not cell.number_format.strip("0")
+    ):
         return str(cell.value).zfill(len(cell.number_format))
     return "" if cell.value is None else cell.value
 
@@ -135,7 +157,10 @@ def _under_header(rows: Iterable[list[Any]], recognise: Recognise, delimited: bo
     if not kept:
         raise ValueError("The sheet is empty.")
     _check_size(len(kept), width)
-    top = max(islice(kept, _TITLE_ROWS), key=lambda number: (recognise(kept[number]), len(kept[number]), -number))
+    top = max(
+        islice(kept, _TITLE_ROWS),
+        key=lambda number: (recognise(kept[number]), len(kept[number]), -number),
+    )
     headers = kept[top]
     body = {number: row for number, row in kept.items() if number > top}
     if not body:
@@ -143,12 +168,21 @@ def _under_header(rows: Iterable[list[Any]], recognise: Recognise, delimited: bo
 
     # In text, a row that is longer than the header may have been split at a decimal comma.
     shifted = "the row has more cells than the header, so its values may be in the wrong columns"
-    faults = [Fault(n, "", shifted) for n, row in body.items() if delimited and len(row) > len(headers)]
+    faults = [
+        Fault(n, "", shifted) for n, row in body.items() if delimited and len(row) > len(headers)
+    ]
     headers = headers + [""] * (max(map(len, body.values())) - len(headers))
-    padded = [row if len(row) == len(headers) else row + [""] * (len(headers) - len(row)) for row in body.values()]
+    padded = [
+        row if len(row) == len(headers) else row + [""] * (len(headers) - len(row))
+        for row in body.values()
+    ]
     cells = pd.DataFrame(padded, pd.Index(list(body), name="row"), _names(headers), dtype=object)
-    used = [bool(text(header)) or (cells.iloc[:, i] != "").any() for i, header in enumerate(headers)]
-    return Sheet(cells.loc[:, used], [h for h, keep in zip(headers, used, strict=True) if keep], faults)
+    used = [
+        bool(text(header)) or (cells.iloc[:, i] != "").any() for i, header in enumerate(headers)
+    ]
+    return Sheet(
+        cells.loc[:, used], [h for h, keep in zip(headers, used, strict=True) if keep], faults
+    )
 
 
 def _names(headers: Iterable[Any]) -> list[str]:
@@ -160,7 +194,9 @@ def _names(headers: Iterable[Any]) -> list[str]:
 
 def _check_bytes(path: Path, size: int) -> None:
     if size > MAX_BYTES:
-        raise ValueError(f"{path.name} holds {size / 1e6:,.0f} MB and the limit is {MAX_BYTES / 1e6:.0f} MB; split it.")
+        raise ValueError(
+            f"{path.name} holds {size / 1e6:,.0f} MB and the limit is {MAX_BYTES / 1e6:.0f} MB; split it."
+        )
 
 
 def _check_size(rows: int, columns: int) -> None:

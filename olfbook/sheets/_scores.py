@@ -28,7 +28,9 @@ P_CHANCE = (
 )
 
 _STANDARD = Staircase()
-_DATE = re.compile(r"\d{1,2}[-./ ]+[^\W\d]{3,}.*|[^\W\d]{3,}[-./ ]+\d{2,4}|\d{1,4}[-./]\d{1,2}[-./].*|\d+/\d+|[34]\d{4}")
+_DATE = re.compile(
+    r"\d{1,2}[-./ ]+[^\W\d]{3,}.*|[^\W\d]{3,}[-./ ]+\d{2,4}|\d{1,4}[-./]\d{1,2}[-./].*|\d+/\d+|[34]\d{4}"
+)
 _ROUNDING = 0.0051  # a mean of three reversals may be written to two decimals
 
 
@@ -117,7 +119,9 @@ def score(
 
     p_chance, kinds = np.full(len(cells), np.nan), (taken @ [4, 2, 1]) * sound
     for kind in set(kinds.tolist()) - {0}:
-        letters = "".join(letter for letter, bit in zip("TDI", (4, 2, 1), strict=True) if kind & bit)
+        letters = "".join(
+            letter for letter, bit in zip("TDI", (4, 2, 1), strict=True) if kind & bit
+        )
         p_chance[kinds == kind] = battery.chance(letters, staircase).at_least(total[kinds == kind])
     diagnosis = np.full(len(cells), None)
     diagnosis[kinds == 7] = battery.diagnosis(total[kinds == 7].clip(1, 48))
@@ -126,23 +130,36 @@ def score(
         names = [column[role] for role in ("id", "visit") if role in column]
         keys = pd.DataFrame({name: each(cells[name], text) for name in names}, cells.index)
         for row in keys.index[keys.duplicated(keep=False) & (keys.iloc[:, 0] != "")]:
-            problems[row].append(f"{NOTE}the same {' and '.join(map(str, names))} is on another row")
+            problems[row].append(
+                f"{NOTE}the same {' and '.join(map(str, names))} is on another row"
+            )
 
     # A score that could be read is written as a number, and any other cell as it was found.
     for role in values.columns.intersection(list(column)):
         found = cells[column[role]]
         kept = found.where(each(found, word) != "")
-        cells[column[role]] = values[role] if kept.count() == values[role].count() else kept.mask(values[role].notna(), values[role])
+        cells[column[role]] = (
+            values[role]
+            if kept.count() == values[role].count()
+            else kept.mask(values[role].notna(), values[role])
+        )
     added = {
         "TDI": np.where(kinds == 7, total, np.nan),
         "diagnosis": diagnosis,
         "p_chance": p_chance,
-        "problem": ["; ".join(problems[row]) if row in problems else "" for row in cells.index.tolist()],
+        "problem": [
+            "; ".join(problems[row]) if row in problems else "" for row in cells.index.tolist()
+        ],
     }
     table = _make_room(cells, added, keep=()).assign(**added)
     if path is not None:
         cut_offs = f"Anosmia is a TDI of {battery.ANOSMIA:g} or less, and normosmia one above {battery.HYPOSMIA:g}."
-        notes = [P_CHANCE, cut_offs, f"T was taken to come from {staircase!r}.", "For research: this is not a medical device."]
+        notes = [
+            P_CHANCE,
+            cut_offs,
+            f"T was taken to come from {staircase!r}.",
+            "For research: this is not a medical device.",
+        ]
         write(table, path, [column.get("id")], notes)
     return table
 
@@ -160,8 +177,12 @@ def _check(
     source: Source, named: Named, staircase: Staircase, sheet: str | None, encoding: str | None
 ) -> _Checked:
     if not isinstance(staircase, Staircase):
-        raise ValueError(f"staircase={staircase!r} must be a Staircase, such as Staircase(start=8).")
-    cells, headers, faults = read(source, lambda row: len(_headers.matches(row, SCORES, named)), sheet, encoding)
+        raise ValueError(
+            f"staircase={staircase!r} must be a Staircase, such as Staircase(start=8)."
+        )
+    cells, headers, faults = read(
+        source, lambda row: len(_headers.matches(row, SCORES, named)), sheet, encoding
+    )
     column = _headers.assign(list(cells.columns), headers, SCORES, named)
     for role in "TDI":
         if role not in column and role not in named:
@@ -174,20 +195,31 @@ def _check(
         cells[column["id"]] = each(cells[column["id"]], text)
 
     per_pen = len(staircase.averaged_reversals)
-    scales = {"T": (staircase.pens[0], staircase.pens[-1], per_pen)} | dict.fromkeys("DI", (0, battery.ITEMS, 1))
+    scales = {"T": (staircase.pens[0], staircase.pens[-1], per_pen)} | dict.fromkeys(
+        "DI", (0, battery.ITEMS, 1)
+    )
     for role in values.columns.intersection(list(column)):
         name = column[role]
         verdicts = each(cells[name], partial(_judge, *scales[role]))
         bad = np.fromiter((isinstance(verdict, str) for verdict in verdicts), bool, len(cells))
         values[role] = np.where(bad, np.nan, verdicts).astype(float)
-        faults += [Fault(row, name, f"{name} is {why}") for row, why in zip(cells.index[bad], verdicts[bad], strict=True)]
+        faults += [
+            Fault(row, name, f"{name} is {why}")
+            for row, why in zip(cells.index[bad], verdicts[bad], strict=True)
+        ]
 
     if "TDI" in column:
         name, total = column["TDI"], values.sum(axis=1, skipna=False)
         written = each(cells[name], word) != ""
         agrees = (total - each(cells[name], number).astype(float)).abs() <= 2 * _ROUNDING
         for row in cells.index[written & total.notna() & ~agrees]:
-            faults.append(Fault(row, name, f"{name} is {text(cells.at[row, name])}, but T + D + I is {total[row]:g}"))
+            faults.append(
+                Fault(
+                    row,
+                    name,
+                    f"{name} is {text(cells.at[row, name])}, but T + D + I is {total[row]:g}",
+                )
+            )
     order = cells.index.get_indexer([fault.row for fault in faults])
     return _Checked(cells, column, values, [faults[i] for i in order.argsort(kind="stable")])
 
@@ -200,9 +232,17 @@ def _judge(low: int, high: int, per_unit: int, cell: Any) -> float | str:
     if not low <= value <= high:
         if isinstance(cell, date) or _DATE.fullmatch(shown):
             return f"'{shown}', which looks like a score that Excel turned into a date"
-        return f"'{shown}', which is not a number" if math.isnan(value) else f"{shown}, but must be from {low} to {high}"
+        return (
+            f"'{shown}', which is not a number"
+            if math.isnan(value)
+            else f"{shown}, but must be from {low} to {high}"
+        )
     nearest = round(value * per_unit) / per_unit
     if abs(value - nearest) > (_ROUNDING if per_unit > 1 else 1e-9):
-        kind = "a whole number" if per_unit == 1 else f"a multiple of {1 / per_unit:.3g}, as a mean of {per_unit} reversals"
+        kind = (
+            "a whole number"
+            if per_unit == 1
+            else f"a multiple of {1 / per_unit:.3g}, as a mean of {per_unit} reversals"
+        )
         return f"{shown}, but must be {kind}"
     return nearest

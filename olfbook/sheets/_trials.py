@@ -20,9 +20,17 @@ _RIGHT = "1", "true", "yes", "y", "right", "correct", "wahr", "ja", "j", "richti
 _WRONG = "0", "false", "no", "n", "wrong", "incorrect", "falsch", "nein"
 _UNSURE = DONT_KNOW, "dont know", "do not know", "dk", "weiss nicht"
 _REFUSALS = REFUSED, "refusal", "ref", "verweigert"
-_TRIPLETS = {"1", "2", "3"}, {"a", "b", "c"}, {"left", "middle", "right"}, {"first", "second", "third"}
+_TRIPLETS = (
+    {"1", "2", "3"},
+    {"a", "b", "c"},
+    {"left", "middle", "right"},
+    {"first", "second", "third"},
+)
 # Pen 6, pen_6, p6 or 6, with b, _2 or (2) after it for a repeat.
-_PEN = re.compile(r"(?:(?:pen|p|stift|dilution|level)[ _.]*)?(-?\d+(?:[.,]\d+)?)(?:[ _]?[a-z]|_\d+| ?\(\d+\))?", re.IGNORECASE)
+_PEN = re.compile(
+    r"(?:(?:pen|p|stift|dilution|level)[ _.]*)?(-?\d+(?:[.,]\d+)?)(?:[ _]?[a-z]|_\d+| ?\(\d+\))?",
+    re.IGNORECASE,
+)
 
 
 def read_trials(
@@ -72,7 +80,10 @@ def read_trials(
     SheetError
         Listing every faulty cell. A code that is not known is never taken for a wrong answer.
     """
-    named, listed = columns or {}, {text(name).casefold(): checked_number("pens", pen) for name, pen in (pens or {}).items()}
+    named, listed = (
+        columns or {},
+        {text(name).casefold(): checked_number("pens", pen) for name, pen in (pens or {}).items()},
+    )
 
     def pen_of(header: Any) -> float | None:
         if listed:
@@ -86,8 +97,14 @@ def read_trials(
     found = read(source, recognise, sheet, encoding)
     column = _headers.assign(list(found.cells.columns), found.headers, TRIALS, named)
     if absent := listed.keys() - {text(header).casefold() for header in found.headers}:
-        raise ValueError(f"pens names {sorted(absent)}, but the headers are {list(found.cells.columns)}.")
-    triplets = {name: pen for name, header in zip(found.cells, found.headers, strict=True) if (pen := pen_of(header)) is not None}
+        raise ValueError(
+            f"pens names {sorted(absent)}, but the headers are {list(found.cells.columns)}."
+        )
+    triplets = {
+        name: pen
+        for name, header in zip(found.cells, found.headers, strict=True)
+        if (pen := pen_of(header)) is not None
+    }
     is_long = "pen" in column and not listed and bool({"correct", "choice"} & column.keys())
     if "subject" not in column or not (is_long or triplets):
         lacking = next(role for role in ("subject", "pen", "correct") if role not in column)
@@ -99,15 +116,25 @@ def read_trials(
     if key is not None:
         rows["key"] = _keyed(rows, key)
     correct = _answers(rows, options, dont_know, refused, found.faults)
-    people = {role: each(found.cells[column[role]], text) for role in ("subject", "visit") if role in column}
+    people = {
+        role: each(found.cells[column[role]], text)
+        for role in ("subject", "visit")
+        if role in column
+    }
     found.faults.extend(_blank(found.cells.index[people["subject"] == ""], column["subject"]))
     if found.faults:
-        raise SheetError(sorted(found.faults, key=lambda fault: found.cells.index.get_loc(fault.row)))
+        raise SheetError(
+            sorted(found.faults, key=lambda fault: found.cells.index.get_loc(fault.row))
+        )
 
     position = found.cells.index.get_indexer(rows.row)
     table = pd.DataFrame({role: values[position] for role, values in people.items()})
     table["pen"], table["correct"] = tidy(rows.pen.to_numpy(float)), correct
-    used = {column[role] for role in people} | set(rows.column) | {column["pen"]} if is_long else {column[role] for role in people} | set(triplets)
+    used = (
+        {column[role] for role in people} | set(rows.column) | {column["pen"]}
+        if is_long
+        else {column[role] for role in people} | set(triplets)
+    )
     for name in found.cells.columns.difference(list(used), sort=False):
         table[_headers.unique(name, table.columns)] = found.cells[name].to_numpy()[position]
     if "trial" in rows:
@@ -129,7 +156,9 @@ def _long(found: Sheet, column: dict[str, Hashable], keyed: bool) -> pd.DataFram
     for role in {"pen", "trial"} & column.keys():
         rows[role] = each(cells[column[role]], number).astype(float)
         for row, cell in cells[column[role]][~np.isfinite(rows[role].to_numpy())].items():
-            found.faults.append(Fault(row, column[role], f"{column[role]} is '{text(cell)}', which is not a number"))
+            found.faults.append(
+                Fault(row, column[role], f"{column[role]} is '{text(cell)}', which is not a number")
+            )
     if not marked and not keyed and "key" in column:
         rows["key"] = each(cells[column["key"]], word)
         found.faults.extend(_blank(rows.row[rows.key == ""], column["key"]))
@@ -142,10 +171,19 @@ def _wide(found: Sheet, column: dict[str, Hashable], triplets: dict[str, float])
     names = [column[role] for role in ("subject", "visit") if role in column]
     again = pd.DataFrame({name: each(cells[name], text) for name in names}).duplicated().to_numpy()
     for row in cells.index[again]:
-        found.faults.append(Fault(row, names[0], f"{names[0]} is on an earlier row too; add a column 'visit' if that is meant"))
+        found.faults.append(
+            Fault(
+                row,
+                names[0],
+                f"{names[0]} is on an earlier row too; add a column 'visit' if that is meant",
+            )
+        )
     answers = np.column_stack([each(cells[name], word) for name in triplets])
     if len(silent := cells[names[0]][(answers == "").all(axis=1)]):
-        warnings.warn(f"{len(silent):,} rows have no answers, and give no trials: {silent.tolist()[:10]}", stacklevel=3)
+        warnings.warn(
+            f"{len(silent):,} rows have no answers, and give no trials: {silent.tolist()[:10]}",
+            stacklevel=3,
+        )
     row, which = (answers != "").nonzero()
     return pd.DataFrame(
         {
@@ -159,7 +197,9 @@ def _wide(found: Sheet, column: dict[str, Hashable], triplets: dict[str, float])
 
 def _keyed(rows: pd.DataFrame, key: Mapping[Hashable, Any]) -> pd.Series:
     if not isinstance(key, Mapping):
-        raise ValueError(f"key={key!r} must map each pen to its right option, such as {{6: 2, 5: 1}}.")
+        raise ValueError(
+            f"key={key!r} must map each pen to its right option, such as {{6: 2, 5: 1}}."
+        )
     known = {word(name): word(option) for name, option in key.items()}
     by_column, by_pen = (pd.Series(each(rows[part], word)).map(known) for part in ("column", "pen"))
     right = by_column.where(by_column.notna(), by_pen)
@@ -169,7 +209,11 @@ def _keyed(rows: pd.DataFrame, key: Mapping[Hashable, Any]) -> pd.Series:
 
 
 def _answers(
-    rows: pd.DataFrame, options: Iterable[Any] | None, dont_know: Any, refused: Any, faults: list[Fault]
+    rows: pd.DataFrame,
+    options: Iterable[Any] | None,
+    dont_know: Any,
+    refused: Any,
+    faults: list[Fault],
 ) -> pd.Series:
     """Each answer as 1, 0 or a reply. One that cannot be read is added to `faults`."""
     replies = dict.fromkeys(_UNSURE, DONT_KNOW) | dict.fromkeys(_REFUSALS, REFUSED)
@@ -186,8 +230,16 @@ def _answers(
         marks = rows.answer.map(dict.fromkeys(_RIGHT, 1) | dict.fromkeys(_WRONG, 0))
         expected = "1 or 0, yes or no, or true or false (for chosen options, give key=)"
     replied = rows.answer.map(replies)
-    for row, name, answer in rows.loc[marks.isna() & replied.isna(), ["row", "column", "answer"]].to_numpy():
+    for row, name, answer in rows.loc[
+        marks.isna() & replied.isna(), ["row", "column", "answer"]
+    ].to_numpy():
         shown = f"'{answer}'" if answer else "blank"
-        faults.append(Fault(row, name, f"{name} is {shown}, but must be {expected}, or a code in dont_know= or refused="))
+        faults.append(
+            Fault(
+                row,
+                name,
+                f"{name} is {shown}, but must be {expected}, or a code in dont_know= or refused=",
+            )
+        )
     marks = marks.fillna(0).astype(int)
     return marks if replied.isna().all() else marks.astype(object).mask(replied.notna(), replied)

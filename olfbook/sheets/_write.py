@@ -26,12 +26,21 @@ def check_output(output: str | Path, source: Source) -> Path:
         raise ValueError(f"The output {path.name} must end in .csv or .xlsx.")
     if not path.parent.is_dir() or path.is_dir():
         raise ValueError(f"Cannot write {path}; name a file in a folder that exists.")
-    if isinstance(source, str | Path) and path.exists() and Path(source).exists() and path.samefile(source):
-        raise ValueError(f"The output {path} is the input, which is never overwritten; choose another name.")
+    if (
+        isinstance(source, str | Path)
+        and path.exists()
+        and Path(source).exists()
+        and path.samefile(source)
+    ):
+        raise ValueError(
+            f"The output {path} is the input, which is never overwritten; choose another name."
+        )
     return path
 
 
-def write(table: pd.DataFrame, path: Path, as_text: Collection[Hashable], notes: Sequence[str]) -> None:
+def write(
+    table: pd.DataFrame, path: Path, as_text: Collection[Hashable], notes: Sequence[str]
+) -> None:
     """Write CSV, or a workbook with `notes` on a second sheet and `as_text` columns left as text."""
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".olfbook-") as scratch:
         draft = Path(scratch, path.name)
@@ -55,7 +64,9 @@ def _csv(table: pd.DataFrame, path: Path) -> None:
         writer.writerows(zip(*(each(column, safe) for _, column in table.items()), strict=True))
 
 
-def _workbook(table: pd.DataFrame, path: Path, as_text: Collection[Hashable], notes: Sequence[str]) -> None:
+def _workbook(
+    table: pd.DataFrame, path: Path, as_text: Collection[Hashable], notes: Sequence[str]
+) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
     from openpyxl.styles import Font
@@ -68,7 +79,9 @@ def _workbook(table: pd.DataFrame, path: Path, as_text: Collection[Hashable], no
         if not isinstance(value, str):
             if pd.isna(value):
                 return None
-            if isinstance(value, int | float) or (isinstance(value, date | time) and not getattr(value, "tzinfo", None)):
+            if isinstance(value, int | float) or (
+                isinstance(value, date | time) and not getattr(value, "tzinfo", None)
+            ):
                 return value
             value = str(value)
         if not keep_text and _PLAIN_NUMBER.fullmatch(value):
@@ -84,7 +97,9 @@ def _workbook(table: pd.DataFrame, path: Path, as_text: Collection[Hashable], no
             made.font = Font(bold=True)
         return made
 
-    columns = [each(column, lambda v, n=name: typed(v, n in as_text)) for name, column in table.items()]  # type: ignore[misc]
+    columns = [
+        each(column, lambda v, n=name: typed(v, n in as_text)) for name, column in table.items()
+    ]  # type: ignore[misc]
     for number, (name, column) in enumerate(zip(table.columns, columns, strict=True), 1):
         longest = max(len(text(value)) for value in [name, *column[:500]])
         scores.column_dimensions[get_column_letter(number)].width = min(longest + 3, 70)

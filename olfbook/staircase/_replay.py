@@ -69,7 +69,9 @@ def follow(
     """Apply the rules to the answers so far, and hold any recorded `pens` to them."""
     answers, recorded = list(answers), [] if pens is None else list(pens)
     if pens is not None and len(recorded) != len(answers):
-        raise ValueError(f"There are {len(recorded)} pens for {len(answers)} answers; give one each.")
+        raise ValueError(
+            f"There are {len(recorded)} pens for {len(answers)} answers; give one each."
+        )
     if start is None and recorded:
         start = int(recorded[0]) if recorded[0] in rules.starts else rules.starts[0]
     if start is None and len(rules.starts) == 1:

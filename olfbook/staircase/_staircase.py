@@ -88,7 +88,13 @@ class Staircase(Rules):
         thresholds = _checked(subjects).sample(whole("n", n, 1, MAX_RUNS), generator)
         return Runs(self, subjects, thresholds, int(generator.integers(2**63)))
 
-    def replay(self, answers: Iterable[object], start: int | None = None, *, pens: Iterable[float] | None = None) -> Run:
+    def replay(
+        self,
+        answers: Iterable[object],
+        start: int | None = None,
+        *,
+        pens: Iterable[float] | None = None,
+    ) -> Run:
         """Score a whole recorded test from its answers, one True or False per triplet.
 
         `start` is needed only if the staircase has several. A record that is too short or too long

@@ -57,7 +57,7 @@ def auc(outcome: ArrayLike, score: ArrayLike) -> AUC:
     """The chance that a random case scores higher than a random control, with ties as a half.
 
     `outcome` is 1 or True for a case. Higher scores must mean more risk: the result is never
-    flipped. A missing score is refused. The interval is that of DeLong et al. (1988).
+    flipped. A missing score is refused. The interval is DeLong's.
     """
     value, se = _mean_and_se(*_placements(outcome, score))
     return AUC(value, se, max(value - _Z * se, 0), min(value + _Z * se, 1))

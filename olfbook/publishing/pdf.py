@@ -1,0 +1,104 @@
+"""Print the built website as one PDF, with Chromium."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping
+from html import escape
+from pathlib import Path
+from urllib.parse import urldefrag, urljoin
+from urllib.request import url2pathname
+
+from bs4 import BeautifulSoup, Tag
+from pypdf import PdfReader
+
+_BROWSERS = "chromium", "chromium-browser", "google-chrome"
+_SCREEN_ONLY = "script, .headerlink, details.hide, .toctree-wrapper, .olfbook-explorer input"
+
+
+def print_book(site: str | Path, output: str | Path) -> Path:
+    """Print the site that `build` wrote. Each explorer becomes a still, and solutions are shown."""
+    first = Path(site, "book", "welcome.html").resolve()
+    if not first.is_file():
+        raise ValueError(f"{site} holds no built book; run olfbook build first.")
+    browser = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, _BROWSERS)), None)
+    if not browser:
+        raise RuntimeError("Printing needs Chromium: put it on the PATH, or name it in CHROMIUM.")
+
+    articles = dict(_articles(first))
+    anchors = {address: f"page-{number}" for number, address in enumerate(articles)}
+    for address, article in articles.items():
+        _prepare(article, address, anchors)
+    static = first.parents[1] / "_static"
+    with tempfile.TemporaryDirectory() as scratch:
+        html, draft, pages = Path(scratch, "book.html"), Path(scratch, "book.pdf"), {}
+        for _ in range(2):  # the first printing finds the page numbers for the contents
+            html.write_text(_document(list(articles.values()), static, pages), encoding="utf-8")
+            _print(browser, html, draft)
+            reader = PdfReader(draft)
+            pages = {
+                name.lstrip("/"): (reader.get_destination_page_number(place) or 0) + 1
+                for name, place in reader.named_destinations.items()
+            }
+        return Path(shutil.copyfile(draft, output))
+
+
+def _articles(first: Path) -> Iterator[tuple[str, Tag]]:
+    """Each page's address and text, in reading order."""
+    address: str | None = first.as_uri()
+    while address:
+        path = Path(url2pathname(address.removeprefix("file://")))
+        soup = BeautifulSoup(path.read_bytes(), "html.parser")
+        yield address, soup.select("article.bd-article")[0]
+        following = soup.select_one("link[rel=next]")
+        address = following and urljoin(address, str(following["href"]))
+
+
+def _prepare(article: Tag, address: str, anchors: Mapping[str, str]) -> None:
+    for tag in article.select(_SCREEN_ONLY):
+        tag.decompose()
+    for tag in article.select("details"):
+        tag["open"] = ""
+    for tag in article.select("img"):
+        tag["src"] = urljoin(address, str(tag["src"]))
+    for tag in article.select("a[href]"):
+        target = urljoin(address, str(tag["href"]))
+        if (page := urldefrag(target).url) in anchors:
+            tag["href"] = f"#{anchors[page]}"
+        elif target.startswith("file:"):
+            tag.unwrap()
+    article["id"] = anchors[address]
+
+
+def _document(articles: list[Tag], static: Path, pages: Mapping[str, int]) -> str:
+    titles = [escape(article.select("h1")[0].get_text()) for article in articles]
+    contents = "".join(
+        f'<li><a href="#{a["id"]}"><span>{title}</span><span>{pages.get(str(a["id"]), "")}</span></a>'
+        for a, title in zip(articles[1:], titles[1:], strict=True)
+    )
+    styles = "".join(
+        f'<link rel="stylesheet" href="{(static / name).as_uri()}">'
+        for name in ("pygments.css", "print.css")
+    )
+    return (
+        f'<!doctype html><html lang="en" data-theme="light"><meta charset="utf-8">'
+        f"<title>{titles[0]}</title>{styles}"
+        f'<script src="{(static / "mathjax/tex-chtml.js").as_uri()}"></script>'
+        f"<header>{titles[0]}<p>Text and figures CC BY 4.0, code MIT.</p></header>"
+        f"<nav><h1>Contents</h1><ul>{contents}</ul></nav>{''.join(map(str, articles))}"
+    )
+
+
+def _print(browser: str, html: Path, pdf: Path) -> None:
+    command = [
+        browser, "--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking",
+        "--disable-component-update", "--disable-sync", f"--user-data-dir={html.parent / 'profile'}",
+        "--no-pdf-header-footer", "--generate-pdf-document-outline", "--virtual-time-budget=60000",
+        f"--print-to-pdf={pdf}", html.as_uri(),
+    ]  # fmt: skip
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        command.append("--no-sandbox")  # Chromium will not start as root otherwise
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode or not pdf.exists():
+        raise RuntimeError(f"Chromium could not print the book:\n{done.stderr[-1000:]}")
