@@ -34,6 +34,8 @@ sphinx:
     nb_code_prompt_hide: Hide the code
     myst_heading_anchors: 3
     autodoc_member_order: bysource
+    autodoc_default_options:
+      exclude-members: set_score_request # scikit-learn adds it to every classifier
     autodoc_typehints: none
     autodoc_preserve_defaults: true
     napoleon_use_ivar: true

@@ -34,7 +34,7 @@ def build(folder: str | Path, *, solutions: bool = True, sources: Path = SOURCES
         for name in ("_config.yml", "_toc.yml"):
             shutil.copyfile(sources / name, work / name)
         # Sphinx would run them one after another.
-        joblib.Parallel(min(joblib.cpu_count(), 4), prefer="threads")(
+        joblib.Parallel(min(joblib.cpu_count(), 4))(
             joblib.delayed(_run)(path) for path in sorted(work.rglob("*.ipynb"))
         )
         failed = build_sphinx(

@@ -1,0 +1,24 @@
+import re
+from pathlib import Path
+
+import pytest
+from pypdf import PdfReader
+
+from olfbook.publishing.pdf import print_book
+
+pytestmark = pytest.mark.browser
+
+
+def test_the_pdf_has_every_chapter_where_its_contents_say_with_math_and_stills(tmp_path):
+    book = PdfReader(print_book(Path(__file__).parents[2] / "_build/html", tmp_path / "book.pdf"))
+    texts = [page.extract_text() for page in book.pages]
+    listed = re.findall(r"(?m)^(\d+)\. .*?(\d+)$", texts[1])
+    assert [int(chapter) for chapter, _ in listed] == list(range(1, 17))
+    assert all(texts[int(page) - 1].startswith(f"{chapter}.") for chapter, page in listed)
+    assert not re.search(r"\\\(|\\frac", "".join(texts))
+    stills = [
+        page
+        for page, text in zip(book.pages, texts, strict=True)
+        if re.search(r"reversals\s*=\s*7\n.*Fig\. 3", text, re.DOTALL)
+    ]
+    assert stills and len(stills[0].images)

@@ -1,0 +1,47 @@
+"""The commands work from a plain installation, far from the checkout."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+pytestmark = pytest.mark.installed
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, cwd):
+    subprocess.run(list(map(str, command)), cwd=cwd, check=True)
+
+
+def test_the_wheel_and_a_git_url_install_the_whole_book(tmp_path, data):
+    tools = tmp_path / "venv" / "bin"
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
+    run(sys.executable, "-m", "venv", tools.parent, cwd=tmp_path)
+    install = tools / "pip", "install", "--quiet"
+    run(*install, "-c", ROOT / "requirements.txt", *tmp_path.glob("*.whl"), cwd=tmp_path)
+
+    # Building without solutions also runs every student's notebook, untouched.
+    run(tools / "olfbook", "build", "site", "--no-solutions", cwd=tmp_path)
+    assert (tmp_path / "site/index.html").exists()
+    pages = [path for path in (tmp_path / "site").rglob("*") if path.suffix in (".html", ".ipynb")]
+    everything = "".join(path.read_text(encoding="utf-8") for path in pages)
+    assert "Score it by hand" in everything and "The very first step is a hit" not in everything
+
+    run(tools / "olfbook", "course", "from-wheel", cwd=tmp_path)
+    run(tools / "olfbook", "score", data / "clinic/clean.csv", "-o", "wheel.xlsx", cwd=tmp_path)
+    run(*install, "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}", cwd=tmp_path)
+    run(tools / "olfbook", "course", "from-git", cwd=tmp_path)
+    run(tools / "olfbook", "score", data / "clinic/clean.csv", "-o", "git.xlsx", cwd=tmp_path)
+    wheel, git = ({p.relative_to(top) for p in top.rglob("*")} for top in tmp_path.glob("from-*"))
+    assert wheel == git and Path("student/5-data/examples/clinic.csv") in git
+
+
+def test_the_students_lab_runs_untouched(tmp_path, shared):
+    run(Path(sys.executable).with_name("olfbook"), "course", tmp_path, cwd=tmp_path)
+    (lab,) = tmp_path.glob("student/*/lab-*.ipynb")
+    notebook = NotebookClient(nbformat.read(lab, 4)).execute()
+    assert "not answered yet" in nbformat.writes(notebook)
