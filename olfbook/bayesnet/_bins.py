@@ -67,7 +67,7 @@ class Bins:
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row per bin, with its training ``rows`` and their ``lowest``, ``mean`` and ``highest``."""
+        """A row per bin, with its training ``rows``, ``lowest``, ``mean`` and ``highest``."""
         rows = [
             (name, number, len(group), group[0], group.mean(), group[-1])
             for name, groups in self._groups.items()

@@ -147,13 +147,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return rows[tuple(codes[parents])] * complete
 
     def _coded(self, X: Any) -> tuple[Any, np.ndarray, list[int], np.ndarray]:
-        """The columns used, their codes, the parents' positions, and the rows that have them all."""
+        """The columns used, their codes, the parents' positions, and the rows with them all."""
         check_is_fitted(self)
         data = self.network_._data
         raw = columns(frame(X), data.names[:-1])
         codes = np.array([data.lookup(name, self.bins_.number(raw[name])) for name in raw])
         parents = [data.position(name) for name in self.parents_]
-        return raw, codes, parents, (codes[parents] >= 0).all(axis=0)
+        return raw, codes, parents, np.all(codes[parents] >= 0, axis=0)
 
     def _regressors(self, raw: Any, codes: np.ndarray) -> Floats:
         """Each binned parent's own values, and an indicator for each state of the others."""

@@ -60,7 +60,7 @@ class Coded:
         shape = [self.sizes[variable] for variable in variables]
         if math.prod(shape) > MAX_CELLS:
             raise ValueError(
-                f"A table over {[self.names[v] for v in variables]} would have {math.prod(shape):,} "
+                f"A table over {[self.names[v] for v in variables]} has {math.prod(shape):,} "
                 f"cells and the limit is {MAX_CELLS:,}; use fewer parents or fewer bins."
             )
         return shape

@@ -81,7 +81,7 @@ class Network(Tabular):
 
     @cached_property
     def bic(self) -> float:
-        """The maximum log-likelihood, less ½ log(rows) for each free parameter. Higher is better."""
+        """The maximum log-likelihood, less ½ log(rows) per free parameter. Higher is better."""
         total, price = 0.0, math.log(self._data.codes.shape[1]) / 2
         for family in self._families:
             counts = self._data.counts(family)

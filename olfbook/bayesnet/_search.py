@@ -29,7 +29,7 @@ class Climber:
         self.allowed = ~forbidden & ~np.eye(len(start), dtype=bool)
         self.reach = paths(start)
         self.gains = scorer.first_gains.copy()
-        for child in start.any(axis=0).nonzero()[0].tolist():
+        for child in np.flatnonzero(start.any(axis=0)).tolist():
             self._rescore(child)
         self.history: list[tuple[int, int, int, float]] = []
 

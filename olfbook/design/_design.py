@@ -105,7 +105,7 @@ class Design(Tabular, ABC):
     def table(self) -> pd.DataFrame:
         """The scoring table, for up to 16 triplets, with a row per record, such as ``"RRWRWW"``.
 
-        It gives the record's ``chance``, ``threshold``, ``sd`` and 95 % limits ``low`` and ``high``.
+        It gives its ``chance``, ``threshold``, ``sd`` and 95 % limits ``low`` and ``high``.
         """
         if self.triplets > _LONGEST_TABLE:
             raise ValueError(f"A table of {2**self.triplets:,} rows is too long; use irt.score.")

@@ -82,7 +82,7 @@ def rank_pens(
     pens: Iterable[float] = range(1, 17),
     repeats: bool = False,
 ) -> pd.Series:
-    """The reliability of every set that `best_pens` could choose, best first, indexed by its pens."""
+    """The reliability of every set that `best_pens` could choose, best first, by its pens."""
     choices, triplets = _checked(pens, triplets, repeats)
     if not _feasible(len(choices), triplets, repeats):
         raise ValueError(

@@ -104,7 +104,7 @@ def optimal(
     for values, table in zip(worth, [*after, None], strict=True):
         plan.append(_best(values[states], plan, furthest))
         if table is not None:
-            states = table[states[:, None], 2 * plan[-1][:, None] + [0, 1]].ravel()
+            states = table[states[:, None], 2 * plan[-1][:, None] + np.arange(2)].ravel()
     return plan
 
 

@@ -88,7 +88,8 @@ class _Page:
     """A sheet that is filled from the top, measured in millimetres."""
 
     def __init__(self, *steps: str) -> None:
-        self.figure = Figure((210 / 25.4, 297 / 25.4), layout="none")
+        self.figure = Figure((210 / 25.4, 297 / 25.4))
+        self.figure.set_layout_engine("none")
         self.ax = self.figure.add_axes((0, 0, 1, 1), xlim=(0, 210), ylim=(297, 0))
         self.ax.axis("off")
         self.y = 24.0
@@ -98,10 +99,10 @@ class _Page:
             self.write(_LEFT + 5 * (len(steps) > 1), self.y, text, va="top", size=9.5)
             self.y += 4.2 * (text.count("\n") + 1) + 1.8
 
-    def write(self, x: float, y: float, text: str, size: float = 10.5, **style: Any) -> None:
-        self.ax.text(
-            x, y, text, fontsize=size, color="black", parse_math=False, **{"va": "center"} | style
-        )
+    def write(
+        self, x: float, y: float, text: str, size: float = 10.5, va: str = "center", **style: Any
+    ) -> None:
+        self.ax.text(x, y, text, fontsize=size, color="black", parse_math=False, va=va, **style)
 
     def table(
         self,
@@ -160,7 +161,7 @@ def _fixed(design: FixedPens, places: list[str]) -> Iterator[_Page]:
     results = [(total, *_result(design, key)) for total, key in enumerate(design.table.index)]
     for first in range(0, len(results), 2 * _ROWS):
         page = _Page(
-            "Scoring table. The total is only a code for which answers were right. The threshold is "
+            "Scoring table. The total is only a code for the answers. The threshold is "
             "in pens, and higher is better. The true value lies within the range 95 times in 100."
         )
         for start, span in ((first, (_LEFT, 102)), (first + _ROWS, (108, _RIGHT))):
@@ -171,7 +172,7 @@ def _fixed(design: FixedPens, places: list[str]) -> Iterator[_Page]:
 
 def _flowchart(design: Flowchart, places: list[str]) -> Iterator[_Page]:
     page = _Page(
-        "Begin at box A1. Give one triplet with that box's pen, tick the box, and go where it sends "
+        "Begin at box A1. Give one triplet with that box's pen, tick it, and go where it sends "
         "you. The last box gives the threshold. Every subject gets "
         f"{design.triplets} triplet{'s' * (design.triplets > 1)}.",
         *_PRESENT,
@@ -195,7 +196,7 @@ def _flowchart(design: Flowchart, places: list[str]) -> Iterator[_Page]:
         if inner:
             page = _Page(
                 "The last triplet. Circle the threshold, and copy it to page 1. It is in pens, and "
-                "higher is better. The true value lies within the range in brackets 95 times in 100."
+                "higher is better. The true value is within the range in brackets 95 times in 100."
             )
         last = [
             (*row[:3], *("{}  ({})".format(*_result(design, answers)) for answers in row[3:]))

@@ -38,20 +38,18 @@ def network(
     ax.set(xlim=(-0.45, width + 0.45), ylim=(depth + 0.7 + bool(alone), -0.7))
     ax.axis("off")
 
-    boxes = {}
+    boxes, size = {}, min(9, 54 / (width + 1))
     for name in graph:
         edge, face = (RED, "#FCEBDD") if name in highlight else (BLUE, "#EAF3F9")
         boxes[name] = ax.text(
-            *place[name], str(name), ha="center", va="center", color=INK, parse_math=False,
-            fontsize=9 if width < 6 else 54 / (width + 1), in_layout=False,
+            place[name][0], place[name][1], str(name), ha="center", va="center", color=INK,
+            parse_math=False, fontsize=size, in_layout=False,
             bbox={"boxstyle": "round,pad=0.3", "ec": edge, "fc": face, "lw": 0.8},
         )  # fmt: skip
-    renderer = ax.figure.canvas.get_renderer()  # type: ignore[attr-defined]
-    half = {
-        name: (box.get_window_extent(renderer).width / 2 + box.get_fontsize() * ax.figure.dpi / 200)
-        / (0.97 * ax.figure.bbox.width / (width + 0.9))
-        for name, box in boxes.items()
-    }
+    # Half of each box's width, in columns, for axes that fill the figure.
+    column = 0.97 * ax.figure.bbox.width / (width + 0.9)
+    pad = size * ax.figure.dpi / 200
+    half = {name: (box.get_window_extent().width / 2 + pad) / column for name, box in boxes.items()}
     for parent, child in routes if shown is None else set(routes) & set(shown):
         stops = np.array([place[stop] for stop in routes[parent, child]], float)
         stops[0, 0] += half[parent]
@@ -94,7 +92,8 @@ def _layout(graph: nx.DiGraph) -> tuple[dict, dict]:
         routes[parent, child] = [parent, *hidden, child]
         nx.add_path(routed, routes[parent, child])
 
-    place, top = {}, 0.0
+    place: dict[Hashable, tuple[int, float]] = {}
+    top = 0.0
     for part in sorted(nx.connected_components(routed), key=len, reverse=True):
         members = [v for v in nx.dfs_preorder_nodes(routed) if v in part]
         layers = [[v for v in members if column[v] == x] for x in sorted({column[v] for v in part})]

@@ -66,8 +66,8 @@ def _search(block: Block, bounds: Floats, guess: float, lapse: float) -> Floats:
     Lucky guesses give a likelihood several peaks, so a grid finds the highest before zooming in.
     """
     free = bounds[1, 1] > bounds[1, 0]
-    thresholds, gap = np.linspace(*bounds[0], 121, retstep=True)
-    slopes = np.linspace(*bounds[1], 13 if free else 1)
+    thresholds, gap = np.linspace(bounds[0, 0], bounds[0, 1], 121, retstep=True)
+    slopes = np.linspace(bounds[1, 0], bounds[1, 1], 13 if free else 1)
     logliks = np.hstack(
         [block.counts @ np.log(block.chances(thresholds, b, guess, lapse)) for b in np.exp(slopes)]
     )

@@ -54,14 +54,18 @@ def goodness(
     elif len(trials.levels) > _MOST_GROUPS:
         groups = np.digitize(pen, np.quantile(pen, np.arange(1, 10) / 10))
     else:
-        groups = pen
+        groups = trials.level[given]
     grouped = rows.groupby(groups)
     means, n = grouped.mean(), grouped.size()
     se = np.sqrt(means.variance / n)
     z = (means.right - means.prediction) / se
-    table = pd.DataFrame(
-        {"triplets": n, "observed": means.right, "expected": means.prediction, "se": se, "z": z}
-    ).set_index(means[by])
+    table = (
+        pd.DataFrame(
+            {"triplets": n, "observed": means.right, "expected": means.prediction, "se": se, "z": z}
+        )
+        .set_index(means[by])
+        .sort_index()
+    )
     tested = z[n * np.minimum(means.prediction, 1 - means.prediction) >= 5]
     if tested.empty:
         raise ValueError(f"{len(rows)} answers are too few to check the fit; no group is testable.")

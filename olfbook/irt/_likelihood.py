@@ -88,7 +88,7 @@ class Likelihood:
         for block, x, floor in self._blocks:
             chances = answer_chance(block.sign, b * x + (a + s * z), self.guess, self.lapse)
             post, logliks = posterior(block, chances, weights)
-            loglik += block.people @ logliks
+            loglik += float(block.people @ logliks)
             means.append(post @ z)
 
             # The first two derivatives of a cell's log-chance by the logit.

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
 
 from olfbook.observer import Floats, psychometric
@@ -27,7 +27,7 @@ class Block(NamedTuple):
     counts: Any  # [pattern, cell], dense or sparse
     people: Floats  # [pattern]
 
-    def chances(self, threshold: ArrayLike, slope: float, guess: float, lapse: float) -> Floats:
+    def chances(self, threshold: Floats, slope: float, guess: float, lapse: float) -> Floats:
         """The chance of each cell's answer, as [cell, threshold]."""
         return answer_chance(self.sign, slope * (threshold - self.level), guess, lapse)
 
@@ -73,7 +73,8 @@ def merge(levels: Floats, counts: Any, people: Floats | None = None) -> Patterns
         starts = np.arange(0, len(first), _BLOCK)
     blocks = []
     for start, stop in zip(starts, [*starts[1:], len(first)], strict=True):
-        rows, used = counts[start:stop], slice(None)
+        rows = counts[start:stop]
+        used: Any = slice(None)
         if sparse.issparse(rows):
             used, columns = np.unique(rows.indices, return_inverse=True)
             rows = sparse.csr_array((rows.data, columns, rows.indptr), (stop - start, len(used)))

@@ -39,7 +39,7 @@ def on_grid(
     for block in patterns.blocks:
         post, logliks = posterior(block, block.chances(nodes, *curve), weights)
         rows.append(describe(post, nodes))
-        loglik += block.people @ logliks
+        loglik += float(block.people @ logliks)
     return np.concatenate(rows)[patterns.of_subject], loglik
 
 

@@ -62,7 +62,7 @@ def reliability(
         return float(moment @ (moment / (chance + 1e-300)))
 
     if scoring == "usual":
-        estimate = sum(np.indices(repeats + 1, sparse=True), np.zeros(1)).ravel()
+        estimate = sum(np.indices(tuple(repeats + 1), sparse=True), np.zeros(1)).ravel()
     else:
         estimate = _fitted_scores(pens, repeats, chance, people)
     return from_moments(estimate, chance, moment)
@@ -119,7 +119,7 @@ def _squared_correlation(estimate: Floats, law: Floats, nodes: Floats, weights: 
 def from_moments(estimate: Floats, chance: Floats, moment: Floats) -> float:
     """The reliability of an estimate for each outcome, given its chance and E[z; outcome]."""
     centred = estimate - chance @ estimate
-    return float((moment @ centred) ** 2 / max(chance @ centred**2, 1e-300))
+    return float((moment @ centred) ** 2 / (chance @ centred**2 + 1e-300))
 
 
 def _fitted_scores(
@@ -128,7 +128,7 @@ def _fitted_scores(
     """Fit the normal model to a sample in which each pattern has exactly its expected share."""
     if len(pens) == 1:
         raise FitError("one level only")
-    right = np.indices(repeats + 1).reshape(len(pens), -1).T
+    right = np.indices(tuple(repeats + 1)).reshape(len(pens), -1).T
     counts = np.stack([repeats - right, right], axis=2).reshape(len(right), -1)
     patterns = merge(pens, counts, 1e6 * chance + 1e-30)
     likelihood = Likelihood(patterns, people.guess, people.lapse)

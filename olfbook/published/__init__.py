@@ -11,7 +11,7 @@ Each paper has a CSV file here, with a row per number:
     and ``87+`` was cut off at its last digit instead of rounded.
 ``se``
     The Monte Carlo standard error of the printed number, where the paper states one. For
-    Kern's Tables 2 and 3 it follows from the printed 5 % and 95 % points and the fits that were kept.
+    Kern's Tables 2 and 3 it follows from the printed 5 % and 95 % points and the fits kept.
 ``expected``, ``reason``
     For a known difference: the value that the book must get instead, and why. An ``expected`` of
     ``none`` marks a number that is shown beside ours but that nothing could reproduce.

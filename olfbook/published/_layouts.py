@@ -49,7 +49,9 @@ def ding_table(ours: pd.DataFrame) -> Any:
         ]:
             columns = [f"{stage}_{key}" for key in keys]
             cells[title, name] = [
-                f"{_points(*ours.loc[model, columns])}<br><i>{_points(*printed.loc[model, columns])}</i>"
+                "{}<br><i>{}</i>".format(
+                    *(_points(*t.loc[model, columns]) for t in (ours, printed))
+                )
                 for model in printed.index
             ]
     frame = pd.DataFrame(cells, printed.index.rename(None))

@@ -32,7 +32,8 @@ def print_book(site: str | Path, output: str | Path) -> Path:
         _prepare(article, address, anchors)
     static = first.parents[1] / "_static"
     with tempfile.TemporaryDirectory() as scratch:
-        html, draft, pages = Path(scratch, "book.html"), Path(scratch, "book.pdf"), {}
+        html, draft = Path(scratch, "book.html"), Path(scratch, "book.pdf")
+        pages: dict[str, int] = {}
         for _ in range(2):  # the first printing finds the page numbers for the contents
             html.write_text(_document(list(articles.values()), static, pages), encoding="utf-8")
             _print(browser, html, draft)
@@ -52,7 +53,7 @@ def _articles(first: Path) -> Iterator[tuple[str, Tag]]:
         soup = BeautifulSoup(path.read_bytes(), "html.parser")
         yield address, soup.select("article.bd-article")[0]
         following = soup.select_one("link[rel=next]")
-        address = following and urljoin(address, str(following["href"]))
+        address = urljoin(address, str(following["href"])) if following else None
 
 
 def _prepare(article: Tag, address: str, anchors: Mapping[str, str]) -> None:
@@ -74,7 +75,8 @@ def _prepare(article: Tag, address: str, anchors: Mapping[str, str]) -> None:
 def _document(articles: list[Tag], static: Path, pages: Mapping[str, int]) -> str:
     titles = [escape(article.select("h1")[0].get_text()) for article in articles]
     contents = "".join(
-        f'<li><a href="#{a["id"]}"><span>{title}</span><span>{pages.get(str(a["id"]), "")}</span></a>'
+        f'<li><a href="#{a["id"]}"><span>{title}</span>'
+        f"<span>{pages.get(str(a['id']), '')}</span></a>"
         for a, title in zip(articles[1:], titles[1:], strict=True)
     )
     styles = "".join(
@@ -93,7 +95,7 @@ def _document(articles: list[Tag], static: Path, pages: Mapping[str, int]) -> st
 def _print(browser: str, html: Path, pdf: Path) -> None:
     command = [
         browser, "--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking",
-        "--disable-component-update", "--disable-sync", f"--user-data-dir={html.parent / 'profile'}",
+        "--disable-component-update", "--disable-sync", f"--user-data-dir={html.parent / 'user'}",
         "--no-pdf-header-footer", "--generate-pdf-document-outline", "--virtual-time-budget=60000",
         f"--print-to-pdf={pdf}", html.as_uri(),
     ]  # fmt: skip

@@ -19,7 +19,8 @@ from olfbook.publishing.editions import SOURCES, book_files, student
 def build(folder: str | Path, *, solutions: bool = True, sources: Path = SOURCES) -> Path:
     """Run every chapter and write the site to `folder`. Returns its ``index.html``.
 
-    Without `solutions` it is built from the students' edition. Any warning or failed check fails the build, and leaves `folder` as it was.
+    Without `solutions` it is built from the students' edition. Any warning or failed check fails
+    the build, and leaves `folder` as it was.
     """
     target = Path(folder)
     if target.exists() and any(target.iterdir()) and not (target / ".buildinfo").exists():
@@ -31,8 +32,8 @@ def build(folder: str | Path, *, solutions: bool = True, sources: Path = SOURCES
         for name, content in files.items():
             (work / "book" / name).parent.mkdir(parents=True, exist_ok=True)
             (work / "book" / name).write_bytes(content)
-        for name in ("_config.yml", "_toc.yml"):
-            shutil.copyfile(sources / name, work / name)
+        for settings in ("_config.yml", "_toc.yml"):
+            shutil.copyfile(sources / settings, work / settings)
         # Sphinx would run them one after another.
         joblib.Parallel(min(joblib.cpu_count(), 4))(
             joblib.delayed(_run)(path) for path in sorted(work.rglob("*.ipynb"))

@@ -37,7 +37,7 @@ class Fault(NamedTuple):
 
 
 class SheetError(ValueError):
-    """A sheet has faulty cells. ``faults`` lists them all, by ``row``, ``column`` and ``problem``."""
+    """A sheet has faulty cells. ``faults`` has their ``row``, ``column`` and ``problem``."""
 
     def __init__(self, faults: list[Fault]) -> None:
         super().__init__(faults)
@@ -76,7 +76,8 @@ def number(cell: Any) -> float:
 
 def each(column: pd.Series, meaning: Callable[[Any], Any]) -> np.ndarray:
     """`meaning` of every cell, worked out once for each different one."""
-    # The type is part of the key, since True == 1 and yet is not a score.
-    keys = list(zip(cells := column.tolist(), map(type, cells), strict=True))
-    known = {key: meaning(key[0]) for key in set(keys)}
-    return np.fromiter(map(known.__getitem__, keys), object, len(keys))
+    # In a mixed column equal cells may differ in meaning: True == 1, and yet is not a score.
+    if pd.api.types.infer_dtype(column).startswith("mixed"):
+        return np.fromiter(map(meaning, column.tolist()), object, len(column))
+    codes, cells = pd.factorize(column.to_numpy(), use_na_sentinel=False)
+    return np.fromiter(map(meaning, cells.tolist()), object, len(cells))[codes]

@@ -68,7 +68,7 @@ def matches(headers: Sequence[object], roles: Roles, named: Named) -> dict[str, 
 def assign(
     headers: Sequence[Hashable], originals: Sequence[object], roles: Roles, named: Named
 ) -> dict[str, Hashable]:
-    """The column of each role that has one. `originals` are the headers before they were made unique."""
+    """The column of each role that has one. `originals` are the headers as written."""
     if unknown := named.keys() - roles.keys():
         raise ValueError(f"columns names {sorted(unknown)}; use {', '.join(roles)}.")
     found = matches(originals, roles, named)

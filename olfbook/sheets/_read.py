@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import charset_normalizer
 import pandas as pd
@@ -14,7 +14,7 @@ import pandas as pd
 from olfbook.sheets._cells import Fault, text
 from olfbook.sheets._headers import unique
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 #: How many of a row's cells are headers that the caller knows.
 Recognise = Callable[[Sequence[Any]], int]
 
@@ -67,7 +67,8 @@ def _text_rows(path: Path, recognise: Recognise, encoding: str | None) -> Iterat
     ).best()
     if guess is None:
         raise ValueError(
-            f"{path.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; save it as CSV UTF-8."
+            f"{path.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; "
+            "save it as CSV UTF-8."
         )
     content = str(guess)
     _check_size(content.count("\n"), 1)
@@ -195,12 +196,14 @@ def _names(headers: Iterable[Any]) -> list[str]:
 def _check_bytes(path: Path, size: int) -> None:
     if size > MAX_BYTES:
         raise ValueError(
-            f"{path.name} holds {size / 1e6:,.0f} MB and the limit is {MAX_BYTES / 1e6:.0f} MB; split it."
+            f"{path.name} holds {size / 1e6:,.0f} MB and the limit is "
+            f"{MAX_BYTES / 1e6:.0f} MB; split it."
         )
 
 
 def _check_size(rows: int, columns: int) -> None:
     if rows > MAX_ROWS + _TITLE_ROWS or rows * columns > MAX_CELLS or columns > 16_384:
         raise ValueError(
-            f"The sheet is past the limit of {MAX_ROWS:,} rows, 16,384 columns or {MAX_CELLS:,} cells; split it."
+            f"The sheet is past the limit of {MAX_ROWS:,} rows, 16,384 columns or "
+            f"{MAX_CELLS:,} cells; split it."
         )

@@ -29,7 +29,8 @@ P_CHANCE = (
 
 _STANDARD = Staircase()
 _DATE = re.compile(
-    r"\d{1,2}[-./ ]+[^\W\d]{3,}.*|[^\W\d]{3,}[-./ ]+\d{2,4}|\d{1,4}[-./]\d{1,2}[-./].*|\d+/\d+|[34]\d{4}"
+    r"\d{1,2}[-./ ]+[^\W\d]{3,}.*|[^\W\d]{3,}[-./ ]+\d{2,4}"  # 04.Mai, Apr-25
+    r"|\d{1,4}[-./]\d{1,2}[-./].*|\d+/\d+|[34]\d{4}"  # 04.05.2027, 4/5, a day's serial number
 )
 _ROUNDING = 0.0051  # a mean of three reversals may be written to two decimals
 
@@ -153,7 +154,7 @@ def score(
     }
     table = _make_room(cells, added, keep=()).assign(**added)
     if path is not None:
-        cut_offs = f"Anosmia is a TDI of {battery.ANOSMIA:g} or less, and normosmia one above {battery.HYPOSMIA:g}."
+        cut_offs = f"Anosmia: TDI ≤ {battery.ANOSMIA:g}. Normosmia: TDI > {battery.HYPOSMIA:g}."
         notes = [
             P_CHANCE,
             cut_offs,

@@ -109,8 +109,9 @@ def read_trials(
     if "subject" not in column or not (is_long or triplets):
         lacking = next(role for role in ("subject", "pen", "correct") if role not in column)
         raise ValueError(
-            f"No column for {lacking} is among the headers {list(found.cells.columns)}. Name it with "
-            f"{_headers.how(lacking)}, or name a wide sheet's columns with pens={{'HEADER': 6, ...}}."
+            f"No column for {lacking} is among the headers {list(found.cells.columns)}. "
+            f"Name it with {_headers.how(lacking)}, or name a wide sheet's columns "
+            f"with pens={{'HEADER': 6, ...}}."
         )
     rows = _long(found, column, key is not None) if is_long else _wide(found, column, triplets)
     if key is not None:

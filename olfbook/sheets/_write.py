@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Collection, Hashable, Sequence
 from datetime import date, time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def check_output(output: str | Path, source: Source) -> Path:
 def write(
     table: pd.DataFrame, path: Path, as_text: Collection[Hashable], notes: Sequence[str]
 ) -> None:
-    """Write CSV, or a workbook with `notes` on a second sheet and `as_text` columns left as text."""
+    """Write CSV, or a workbook with `notes` on a second sheet and `as_text` columns as text."""
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".olfbook-") as scratch:
         draft = Path(scratch, path.name)
         if path.suffix.lower() == ".csv":
@@ -98,8 +99,8 @@ def _workbook(
         return made
 
     columns = [
-        each(column, lambda v, n=name: typed(v, n in as_text)) for name, column in table.items()
-    ]  # type: ignore[misc]
+        each(column, partial(typed, keep_text=name in as_text)) for name, column in table.items()
+    ]
     for number, (name, column) in enumerate(zip(table.columns, columns, strict=True), 1):
         longest = max(len(text(value)) for value in [name, *column[:500]])
         scores.column_dimensions[get_column_letter(number)].width = min(longest + 3, 70)

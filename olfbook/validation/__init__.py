@@ -1,4 +1,4 @@
-"""Judging predictions of a yes-or-no outcome, and the regression that networks are compared with."""
+"""Judging predictions of a yes-or-no outcome, and the regression to compare them with."""
 
 from olfbook.validation._folds import NestedResult, cross_validate, nested_cross_validate
 from olfbook.validation._roc import AUC, Cutoff, Difference, auc, calibration, compare_auc, youden

@@ -18,7 +18,7 @@ from olfbook.validation._roc import AUC, auc
 
 @dataclass(frozen=True, eq=False)
 class NestedResult(Tabular):
-    """From `nested_cross_validate`: each row's `risk`, its `auc`, and each fold's `chosen` model."""
+    """From `nested_cross_validate`: each row's `risk`, the `auc`, each fold's `chosen` model."""
 
     risk: pd.Series = field(repr=False)
     auc: AUC

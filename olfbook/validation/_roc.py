@@ -109,8 +109,8 @@ def _checked(outcome: ArrayLike, score: ArrayLike) -> tuple[np.ndarray, Floats]:
         raise ValueError(
             f"score has shape {scores.shape}; give one for each of {len(cases)} people."
         )
-    series = isinstance(outcome, pd.Series) and isinstance(score, pd.Series)
-    if series and not (a := outcome.index).equals(b := score.index) and set(a) == set(b):  # type: ignore[union-attr]
+    labels = [each.index for each in (outcome, score) if isinstance(each, pd.Series)]
+    if len(labels) == 2 and not labels[0].equals(labels[1]) and set(labels[0]) == set(labels[1]):
         raise ValueError("outcome and score hold the same people in different orders; align them.")
     refuse_missing("score", int((~np.isfinite(scores)).sum()))
     return cases, scores

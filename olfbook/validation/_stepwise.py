@@ -56,8 +56,8 @@ class StepwiseLogistic(ClassifierMixin, BaseEstimator):
         raw, labels, owners = self._design(table, list(table.columns))
         if len(labels) > min(MAX_COLUMNS, len(table) - 1):
             raise ValueError(
-                f"X makes {len(labels):,} coefficients from {len(table):,} rows; use fewer than the "
-                f"rows, and at most {MAX_COLUMNS}."
+                f"X makes {len(labels):,} coefficients from {len(table):,} rows; use fewer than "
+                f"the rows, and at most {MAX_COLUMNS}."
             )
         # Standardised, so that columns of very different sizes cost no accuracy.
         centre, scale = raw.mean(axis=0), np.where(raw.std(axis=0), raw.std(axis=0), 1)
@@ -102,7 +102,8 @@ class StepwiseLogistic(ClassifierMixin, BaseEstimator):
                 made.append((column.to_numpy(float), name, name))
             elif not (known := column.isin(levels)).all():
                 raise ValueError(
-                    f"Column {name!r} holds {column[~known].iloc[0]!r}, which fit never saw; merge rare categories."
+                    f"Column {name!r} holds {column[~known].iloc[0]!r}, which fit never saw; "
+                    "merge rare categories."
                 )
             else:
                 made += [(column == level, f"{name}={level}", name) for level in levels[1:]]

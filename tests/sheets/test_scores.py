@@ -144,7 +144,7 @@ def test_a_formula_counts_as_its_saved_result(tmp_path):
 
 def test_two_sheets_of_scores_need_a_choice(tmp_path):
     workbook(tmp_path / "in.xlsx", *([["T", "D", "I"], [t, 5, 5]] for t in (1, 2)))
-    with pytest.raises(ValueError, match="tab0.*tab1.*--sheet"):
+    with pytest.raises(ValueError, match=r"tab0.*tab1.*--sheet"):
         sheets.score(tmp_path / "in.xlsx")
     assert sheets.score(tmp_path / "in.xlsx", sheet="tab1").TDI.item() == 12
 

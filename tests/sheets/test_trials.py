@@ -70,7 +70,8 @@ def test_replies_are_kept_and_a_blank_is_never_wrong():
     )
     got = sheets.read_trials(sheet, dont_know=-2, refused=[7, 9])
     assert got.to_numpy().tolist() == [
-        ["a", 1, irt.DONT_KNOW, 80], ["a", 1, irt.DONT_KNOW, 80], ["a", 2, irt.REFUSED, 80], ["a", 4, 0, 80],
+        ["a", 1, irt.DONT_KNOW, 80], ["a", 1, irt.DONT_KNOW, 80],
+        ["a", 2, irt.REFUSED, 80], ["a", 4, 0, 80],
     ]  # fmt: skip
     with pytest.warns(UserWarning, match="no answers.*'b'"):
         sheets.read_trials(pd.DataFrame({"id": ["a", "b"], "pen 1": [1, None]}))
