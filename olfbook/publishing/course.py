@@ -4,6 +4,8 @@ from pathlib import Path
 
 from olfbook.publishing.editions import SOURCES, book_files, instructor, student
 
+_FOR_TEACHERS = ("teaching-guide.md", "welcome.md")  # the second links to the first
+
 
 def write_course(folder: str | Path) -> tuple[list[Path], list[Path]]:
     """Write ``student/`` and ``instructor/`` in `folder`. No file is ever overwritten.
@@ -13,7 +15,7 @@ def write_course(folder: str | Path) -> tuple[list[Path], list[Path]]:
     written, kept = [], []
     for edition in (student, instructor):
         for name, content in book_files(SOURCES, edition):
-            if "api" in name.with_suffix("").parts:  # only the website can show these pages
+            if edition is student and name.name in _FOR_TEACHERS:
                 continue
             path = Path(folder, edition.__name__, name)
             path.parent.mkdir(parents=True, exist_ok=True)

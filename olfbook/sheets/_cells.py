@@ -25,6 +25,7 @@ _MISSING = {
     "missing",
 }
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
+_SUMMARIES = {"mean", "average", "median", "total", "sum", "mittelwert", "summe", "gesamt"}
 _SHOWN = 50
 
 
@@ -72,6 +73,17 @@ def word(cell: Any) -> str:
 def number(cell: Any) -> float:
     """A cell's value, with a decimal point or comma. NaN if it is blank or not a number."""
     return float(plain) if _NUMBER.fullmatch(plain := word(cell)) else math.nan
+
+
+def summary_rows(names: pd.Series) -> list[Fault]:
+    """Faults for rows of averages or sums, which could pass for people."""
+    found = names[each(names, lambda name: text(name).casefold() in _SUMMARIES).astype(bool)]
+    return [
+        Fault(
+            row, names.name, f"{names.name} is '{name}', which looks like a summary; remove the row"
+        )
+        for row, name in found.items()
+    ]
 
 
 def each(column: pd.Series, meaning: Callable[[Any], Any]) -> np.ndarray:

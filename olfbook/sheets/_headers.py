@@ -41,7 +41,12 @@ TRIALS = {
 Roles = Mapping[str, Sequence[str]]
 Named = Mapping[str, Hashable | None]
 
-_FILLER = re.compile(r"\(.*?\)|\[.*?\]|score|wert|(sub)?test|odou?r|olfactory|[\W_]")
+# Brackets are dropped only if they hold a unit or the usual range: "(12 items)" or "(pre)" matters.
+_FILLER = re.compile(
+    r"[(\[]\s*(t|d|i|tdi|pea|[01]\s*(-|–|to|/)\s*([01]|16|48)|(max\.?|/|out of)? ?(16|48)( items)?|pens?"
+    r"|steps?|points|punkte|n-butanol|butanol|y(es)?/no?)\s*[)\]]"
+    r"|score|wert|(sub)?test|odou?r|olfactory|[^\w%]|_"
+)
 
 
 @lru_cache(maxsize=10_000)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from olfbook import battery
 from olfbook.sheets import _headers
-from olfbook.sheets._cells import Fault, SheetError, each, number, text, word
+from olfbook.sheets._cells import Fault, SheetError, each, number, summary_rows, text, word
 from olfbook.sheets._headers import SCORES, Named
 from olfbook.sheets._read import Source, read
 from olfbook.sheets._write import check_output, write
@@ -30,7 +30,7 @@ P_CHANCE = (
 _STANDARD = Staircase()
 _DATE = re.compile(
     r"\d{1,2}[-./ ]+[^\W\d]{3,}.*|[^\W\d]{3,}[-./ ]+\d{2,4}"  # 04.Mai, Apr-25
-    r"|\d{1,4}[-./]\d{1,2}[-./].*|\d+/\d+|[34]\d{4}"  # 04.05.2027, 4/5, a day's serial number
+    r"|\d{1,4}[-./]\d{1,2}[-./].*|\d+/(?!16$)\d+|[34]\d{4}"  # 04.05.2027, 4/5, a day's serial number
 )
 _ROUNDING = 0.0051  # a mean of three reversals may be written to two decimals
 
@@ -144,6 +144,10 @@ def score(
             if kept.count() == values[role].count()
             else kept.mask(values[role].notna(), values[role])
         )
+    if "TDI" in column:
+        cells[column["TDI"]] = each(
+            cells[column["TDI"]], lambda c: c if np.isnan(number(c)) else number(c)
+        )
     added = {
         "TDI": np.where(kinds == 7, total, np.nan),
         "diagnosis": diagnosis,
@@ -194,6 +198,7 @@ def _check(
     cells, values = cells.copy(), pd.DataFrame(np.nan, cells.index, list("TDI"))
     if "id" in column:
         cells[column["id"]] = each(cells[column["id"]], text)
+        faults += summary_rows(cells[column["id"]])
 
     per_pen = len(staircase.averaged_reversals)
     scales = {"T": (staircase.pens[0], staircase.pens[-1], per_pen)} | dict.fromkeys(
@@ -210,19 +215,34 @@ def _check(
         ]
 
     if "TDI" in column:
-        name, total = column["TDI"], values.sum(axis=1, skipna=False)
-        written = each(cells[name], word) != ""
-        agrees = (total - each(cells[name], number).astype(float)).abs() <= 2 * _ROUNDING
-        for row in cells.index[written & total.notna() & ~agrees]:
-            faults.append(
-                Fault(
-                    row,
-                    name,
-                    f"{name} is {text(cells.at[row, name])}, but T + D + I is {total[row]:g}",
-                )
-            )
+        faults += _wrong_totals(cells[column["TDI"]], values)
     order = cells.index.get_indexer([fault.row for fault in faults])
     return _Checked(cells, column, values, [faults[i] for i in order.argsort(kind="stable")])
+
+
+def _wrong_totals(cells: pd.Series, values: pd.DataFrame) -> list[Fault]:
+    total, complete = values.sum(axis=1), values.notna().all(axis=1)
+    excess = each(cells, number).astype(float) - total
+    wrong = (excess < -2 * _ROUNDING) | (complete & ~(excess <= 2 * _ROUNDING))
+    faults = []
+    for row, cell in cells[wrong & (each(cells, word) != "")].items():
+        parts = " + ".join(values.columns[values.loc[row].notna()])
+        why = (
+            _unreadable(cell)
+            if np.isnan(excess[row])
+            else f"{text(cell)}, but {parts} is {total[row]:g}"
+        )
+        faults.append(Fault(row, cells.name, f"{cells.name} is {why}"))
+    return faults
+
+
+def _unreadable(cell: Any) -> str:
+    shown = text(cell)[:40]
+    if isinstance(cell, date) or _DATE.fullmatch(shown):
+        return f"'{shown}', which looks like a score that Excel turned into a date"
+    if shown.startswith("="):
+        return f"'{shown}', a formula with no saved result; open the file in Excel and save it"
+    return f"'{shown}', which is not a number"
 
 
 def _judge(low: int, high: int, per_unit: int, cell: Any) -> float | str:
@@ -231,13 +251,10 @@ def _judge(low: int, high: int, per_unit: int, cell: Any) -> float | str:
         return math.nan
     value, shown = number(cell), text(cell)[:40]
     if not low <= value <= high:
-        if isinstance(cell, date) or _DATE.fullmatch(shown):
-            return f"'{shown}', which looks like a score that Excel turned into a date"
-        return (
-            f"'{shown}', which is not a number"
-            if math.isnan(value)
-            else f"{shown}, but must be from {low} to {high}"
-        )
+        if math.isnan(value) or _DATE.fullmatch(shown):
+            return _unreadable(cell)
+        floor = f" (failing the strongest pen scores {low})" if value == 0 else ""
+        return f"{shown}, but must be from {low} to {high}{floor}"
     nearest = round(value * per_unit) / per_unit
     if abs(value - nearest) > (_ROUNDING if per_unit > 1 else 1e-9):
         kind = (

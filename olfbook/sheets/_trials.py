@@ -12,7 +12,7 @@ from olfbook._arguments import number as checked_number
 from olfbook._arguments import tidy
 from olfbook.irt import DONT_KNOW, REFUSED
 from olfbook.sheets import _headers
-from olfbook.sheets._cells import Fault, SheetError, each, number, text, word
+from olfbook.sheets._cells import Fault, SheetError, each, number, summary_rows, text, word
 from olfbook.sheets._headers import TRIALS, Named
 from olfbook.sheets._read import Sheet, Source, read
 
@@ -31,6 +31,7 @@ _PEN = re.compile(
     r"(?:(?:pen|p|stift|dilution|level)[ _.]*)?(-?\d+(?:[.,]\d+)?)(?:[ _]?[a-z]|_\d+| ?\(\d+\))?",
     re.IGNORECASE,
 )
+_PEN_LIKE = re.compile(r"(pen|stift|dilution)[ _.]*-?\d", re.IGNORECASE)
 
 
 def read_trials(
@@ -49,8 +50,10 @@ def read_trials(
 
     A *long* sheet has a row per triplet, with a subject, a pen and an answer. A *wide* one has a
     row per subject, and a column per triplet with a header such as ``pen 6``; there a blank is a
-    triplet that was not given. Answers are 1/0, yes/no, true/false or right/wrong, or else the
-    option chosen, with `key` or with a column of targets.
+    triplet that was not given. Pens are taken as written, so convert dilution factors or
+    concentrations to steps first. Answers are 1/0, yes/no, true/false or right/wrong, or else the
+    option chosen, with `key` or with a column of targets. If `key` is given,
+    the choices are marked afresh, whatever a column of marks says.
 
     Parameters
     ----------
@@ -113,6 +116,13 @@ def read_trials(
             f"Name it with {_headers.how(lacking)}, or name a wide sheet's columns "
             f"with pens={{'HEADER': 6, ...}}."
         )
+    if not (is_long or listed) and (
+        odd := [name for name in found.cells if name not in triplets and _PEN_LIKE.match(name)]
+    ):
+        raise ValueError(
+            f"The headers {odd} may be triplets too. Name every triplet's column with "
+            "pens={'HEADER': 6, ...}, leaving out those that are not."
+        )
     rows = _long(found, column, key is not None) if is_long else _wide(found, column, triplets)
     if key is not None:
         rows["key"] = _keyed(rows, key)
@@ -123,6 +133,7 @@ def read_trials(
         if role in column
     }
     found.faults.extend(_blank(found.cells.index[people["subject"] == ""], column["subject"]))
+    found.faults.extend(summary_rows(found.cells[column["subject"]]))
     if found.faults:
         raise SheetError(
             sorted(found.faults, key=lambda fault: found.cells.index.get_loc(fault.row))
@@ -145,7 +156,10 @@ def read_trials(
 
 
 def _blank(rows: Iterable[Hashable], name: Hashable) -> list[Fault]:
-    return [Fault(row, name, f"{name} is blank") for row in rows]
+    return [
+        Fault(row, name, f"{name} is blank; fill it in, and unmerge any merged cells")
+        for row in rows
+    ]
 
 
 def _long(found: Sheet, column: dict[str, Hashable], keyed: bool) -> pd.DataFrame:

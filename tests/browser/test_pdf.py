@@ -14,7 +14,9 @@ def test_the_pdf_has_every_chapter_where_its_contents_say_with_math_and_stills(t
     texts = [page.extract_text() for page in book.pages]
     listed = re.findall(r"(?m)^(\d+)\. .*?(\d+)$", texts[1])
     assert [int(chapter) for chapter, _ in listed] == list(range(1, 17))
-    assert all(texts[int(page) - 1].startswith(f"{chapter}.") for chapter, page in listed)
+    assert all(
+        re.match(rf"(\d+\s*)?{chapter}\. ", texts[int(page) - 1]) for chapter, page in listed
+    )
     assert not re.search(r"\\\(|\\frac", "".join(texts))
     stills = [
         page

@@ -1,5 +1,6 @@
 """Open every page of the site that `make book` wrote."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,9 @@ def faults(page, address):
     found = []
     page.on("console", lambda said: said.type == "error" and found.append(f"console: {said.text}"))
     page.on("pageerror", lambda error: found.append(f"console: {error}"))
-    page.route("http*://**", lambda to: (found.append(f"outside: {to.request.url}"), to.abort()))
+    page.route(
+        re.compile("^https?:"), lambda to: (found.append(f"outside: {to.request.url}"), to.abort())
+    )
     page.goto(address)
     page.evaluate("window.MathJax?.startup?.promise")
     found += page.evaluate((Path(__file__).with_name("faults.js")).read_text())

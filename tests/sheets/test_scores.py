@@ -160,6 +160,12 @@ def test_a_stata_file_comes_in_through_pandas_unharmed(tmp_path):
     pd.testing.assert_frame_equal(frame, before)
 
 
+def test_a_row_of_means_and_a_total_below_its_parts_are_faults(tmp_path):
+    got = scored(tmp_path, "id;T;D;I;TDI\na;8;12;;12\nb;8,5;12;;30,5\nMean;4,5;9;8;\n")
+    assert "T + D is 20" in got.problem[2] and "summary" in got.problem[4]
+    assert (got.problem[3], got.TDI_recorded[3]) == ("", 30.5)
+
+
 def test_visits_tell_repeated_ids_apart(tmp_path):
     got = scored(tmp_path, "id,visit,T,D,I\na,1,5,5,5\na,2,5,5,5\nb,1,5,5,5\nb,1,6,5,5\n")
     assert list(got.problem != "") == [False, False, True, True] and got.diagnosis.notna().all()
@@ -218,6 +224,9 @@ def test_the_input_is_never_overwritten_and_a_failure_leaves_nothing(tmp_path, m
         ("", "empty"),
         ("T,D,I\n", "no rows"),
         ("id,T,Diskrim.,I\na,1,2,3\n", "No column for D"),
+        ("T,D,Identification (12 items)\n1,2,3\n", "No column for I"),
+        ("T (pre),D (pre),I (post)\n1,2,3\n", "No column for T"),
+        ("T,D,I (%)\n1,2,3\n", "No column for I"),
         ("T,Threshold,D,I\n1,2,3,4\n", "could each be T"),
         ('id,T,D,I\n"a,1,2,3\nb,1,2,3\n', "Row 2.*quotation"),
         ("T,D,I\n" + "1,2,3\n" * 99, "past the limit"),

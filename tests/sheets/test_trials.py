@@ -92,6 +92,7 @@ def test_replies_are_kept_and_a_blank_is_never_wrong():
             "row 3: subject is blank",
         ),
         (wide(CHOSEN.mask(TRIALS.index == 7, "9")), {"key": KEY}, "row 1: pen 5 is '9'"),
+        (wide(TRIALS.correct).assign(pen3_again=1), {}, "may be triplets too"),
         (wide(CHOSEN), {"key": {6: "A"}}, "no entry for pen 5"),
         (wide(TRIALS.correct).assign(subject="a"), {}, "earlier row"),
         (TRIALS.drop(columns="subject"), {}, "No column for subject"),
