@@ -21,7 +21,7 @@ def test_monte_carlo_error_adds_four_standard_errors():
 def test_a_known_difference_is_held_to_its_own_value_and_shows_its_reason():
     html = published.compare("kern/target", {"correct": 0.7071})._repr_html_()
     assert "differs (1)" in html
-    assert "0.22 pens apart" in html
+    assert "Two in a row balances" in html
     with pytest.raises(AssertionError, match=r"0\.707"):
         published.compare("kern/target", {"correct": 0.667})
 

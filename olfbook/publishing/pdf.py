@@ -86,6 +86,7 @@ def _document(articles: list[Tag], static: Path, pages: Mapping[str, int]) -> st
     return (
         f'<!doctype html><html lang="en" data-theme="light"><meta charset="utf-8">'
         f"<title>{titles[0]}</title>{styles}"
+        '<script>MathJax = {options: {processHtmlClass: "math"}}</script>'
         f'<script src="{(static / "mathjax/tex-chtml.js").as_uri()}"></script>'
         f"<header>{titles[0]}<p>Text and figures CC BY 4.0, code MIT.</p></header>"
         f"<nav><h1>Contents</h1><ul>{contents}</ul></nav>{''.join(map(str, articles))}"

@@ -43,8 +43,8 @@ Named = Mapping[str, Hashable | None]
 
 # Brackets are dropped only if they hold a unit or the usual range: "(12 items)" or "(pre)" matters.
 _FILLER = re.compile(
-    r"[(\[]\s*(t|d|i|tdi|pea|[01]\s*(-|–|to|/)\s*([01]|16|48)|(max\.?|/|out of)? ?(16|48)( items)?|pens?"
-    r"|steps?|points|punkte|n-butanol|butanol|y(es)?/no?)\s*[)\]]"
+    r"[(\[]\s*(t|d|i|tdi|pea|[01]\s*(-|–|to|/)\s*([01]|16|48)|(max\.?|/|out of)? ?(16|48)( items)?"
+    r"|pens?|steps?|points|punkte|n-butanol|butanol|y(es)?/no?)\s*[)\]]"
     r"|score|wert|(sub)?test|odou?r|olfactory|[^\w%]|_"
 )
 

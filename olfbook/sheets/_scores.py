@@ -30,7 +30,7 @@ P_CHANCE = (
 _STANDARD = Staircase()
 _DATE = re.compile(
     r"\d{1,2}[-./ ]+[^\W\d]{3,}.*|[^\W\d]{3,}[-./ ]+\d{2,4}"  # 04.Mai, Apr-25
-    r"|\d{1,4}[-./]\d{1,2}[-./].*|\d+/(?!16$)\d+|[34]\d{4}"  # 04.05.2027, 4/5, a day's serial number
+    r"|\d{1,4}[-./]\d{1,2}[-./].*|\d+/(?!16$)\d+|[34]\d{4}"  # 04.05.2027, 4/5, a serial day
 )
 _ROUNDING = 0.0051  # a mean of three reversals may be written to two decimals
 

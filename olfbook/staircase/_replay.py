@@ -47,12 +47,12 @@ class Run(Tabular):
 
     @property
     def trials(self) -> pd.DataFrame:
-        """A row per triplet: ``step`` (from 1), ``pen`` and ``correct``."""
+        """A row per triplet, with ``step`` (from 1), ``pen`` and ``correct``."""
         return pd.DataFrame(self._trials, columns=["step", "pen", "correct"])
 
     @property
     def steps(self) -> pd.DataFrame:
-        """A row per step: ``step``, ``pen``, ``hit``, ``reversal`` (0 if none) and ``averaged``."""
+        """A row per step, with ``step``, ``pen``, ``hit``, ``reversal`` (0 if none) and ``averaged``."""
         return pd.DataFrame(self._steps, columns=["step", "pen", "hit", "reversal", "averaged"])
 
     def _rows(self) -> dict[str, object]:

@@ -93,7 +93,7 @@ class Runs(Tabular):
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        """A row per triplet, in order: ``subject`` (from 0), ``pen`` and ``correct``."""
+        """A row per triplet, in order, with ``subject`` (from 0), ``pen`` and ``correct``."""
         rows = int(self.triplets.sum())
         if rows > MAX_TRIALS:
             raise ValueError(
