@@ -32,7 +32,7 @@ test-installed: $(READY)
 
 bench: $(READY)
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/peers -r benchmarks/peers.txt
-	PYTHONPATH=.venv/peers $(BIN)/python -m benchmarks $(ONLY)
+	$(BIN)/python -m benchmarks $(ONLY)
 
 # Needs uv.
 requirements:

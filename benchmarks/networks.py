@@ -3,9 +3,8 @@
 from functools import partial
 
 import pandas as pd
-import pybnesian
 
-from benchmarks.timing import DATA, HERE, against, memory, r, row, seconds, within
+from benchmarks.timing import DATA, HERE, against, memory, peer, r, row, seconds, within
 from olfbook import bayesnet, cohorts, validation
 
 ALARM = HERE.parents[1] / "shared" / "data" / "alarm.csv.gz"
@@ -14,9 +13,12 @@ ALARM = HERE.parents[1] / "shared" / "data" / "alarm.csv.gz"
 def beside_pybnesian(name, table):
     # Both get categorical columns, which PyBNesian requires.
     table = table.astype(str).astype("category")
-    peer = partial(pybnesian.hc, table, pybnesian.DiscreteBNType(), score="bic", operators=["arcs"])
+    pybnesian = peer("pybnesian")
+    theirs = partial(
+        pybnesian.hc, table, pybnesian.DiscreteBNType(), score="bic", operators=["arcs"]
+    )
     ours = partial(bayesnet.learn, table)
-    against(f"Hill-climbing, {name}", seconds(ours, 5), "PyBNesian", seconds(peer, 5), 2)
+    against(f"Hill-climbing, {name}", seconds(ours, 5), "PyBNesian", seconds(theirs, 5), 2)
 
 
 def binned(n):

@@ -4,13 +4,11 @@ import random
 from functools import partial
 from itertools import combinations
 
-from psychopy import logging
-from psychopy.data import StairHandler
-
-from benchmarks.timing import against, memory, seconds, within
+from benchmarks.timing import against, memory, peer, seconds, within
 from olfbook import GUESSER, NORMOSMICS, OLDER_ADULTS, Observer, Staircase
 
 NOSE = Observer(9.4, 1.12)
+logging, StairHandler = peer("psychopy.logging"), peer("psychopy.data").StairHandler
 
 
 def psychopy(n, **options):
@@ -34,12 +32,12 @@ def all_subsets():
 def run():
     logging.console.setLevel(logging.ERROR)
     test = Staircase()
-    peer = 50 * seconds(partial(psychopy, 2000), 3)
+    usual = 200 * seconds(partial(psychopy, 500), 3)
     # By default every StairHandler stores the source of the script that made it.
     tuned = 50 * seconds(partial(psychopy, 2000, originPath=-1), 3)
     for name, who in (("one nose", NOSE), ("a population", NORMOSMICS)):
         ours = seconds(partial(test.simulate, who, 100_000))
-        against(f"100,000 staircases, {name}", ours, "PsychoPy", peer, 500)
+        against(f"100,000 staircases, {name}", ours, "PsychoPy", usual, 500)
         against("The same, PsychoPy with `originPath=-1`", ours, "PsychoPy", tuned, 500)
     within("The same with every trial", seconds(lambda: test.simulate(NORMOSMICS, 100_000).trials))
     code = "from olfbook import *; Staircase().simulate(NORMOSMICS, 10_000_000).scores"

@@ -1,5 +1,6 @@
 """Measure, and print a row of a Markdown table."""
 
+import importlib
 import statistics
 import subprocess
 import sys
@@ -19,6 +20,12 @@ def seconds(job, repeats=7):
         job()
         times.append(time.perf_counter() - began)
     return statistics.median(times)
+
+
+def peer(module):
+    """Import a peer. They stay off the path until now, so that pandas does not pick up pyarrow."""
+    sys.path.append(str(HERE.parent / ".venv" / "peers"))
+    return importlib.import_module(module)
 
 
 def r(script, *arguments):

@@ -92,7 +92,7 @@ class Network(Tabular):
 
     @property
     def steps(self) -> pd.DataFrame:
-        """The search that found the arcs, with each ``move``, its ``parent``, ``child`` and ``gain``."""
+        """Each ``move`` of the search, with its ``parent``, ``child`` and ``gain``."""
         names, moves = self._data.names, ("add", "remove", "reverse")
         rows = [(moves[move], names[i], names[j], gain) for move, i, j, gain in self._history]
         index = pd.RangeIndex(1, len(rows) + 1, name="step")

@@ -31,7 +31,7 @@ class Flowchart(Design):
 
     @property
     def boxes(self) -> pd.DataFrame:
-        """The chart as a table, with each box's ``pen``, and where to go ``if_right`` and ``if_wrong``.
+        """Each box's ``pen``, and where to go ``if_right`` and ``if_wrong``.
 
         Box A1 comes first, then the B boxes, and so on. The last boxes lead to rows of `table`.
         """

@@ -52,7 +52,7 @@ class Run(Tabular):
 
     @property
     def steps(self) -> pd.DataFrame:
-        """A row per step, with ``step``, ``pen``, ``hit``, ``reversal`` (0 if none) and ``averaged``."""
+        """Each ``step``'s ``pen``, ``hit``, ``reversal`` (0 if none) and ``averaged``."""
         return pd.DataFrame(self._steps, columns=["step", "pen", "hit", "reversal", "averaged"])
 
     def _rows(self) -> dict[str, object]:
