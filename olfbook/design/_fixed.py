@@ -135,21 +135,26 @@ def _every_set(
             law = branch(law, right[column.repeat(2**count)])
         return law
 
-    weak_laws, sets, reliabilities = laws(weak), [], []
+    weak_laws, sets, reliabilities = _single(laws(weak)), [], []
     for last in np.unique(strong[:, -1]):
         skipped = np.searchsorted(weak[:, 0], last + gap) if weak_size else 0
         partners, partner_laws = weak[skipped:], weak_laws[skipped * 2**weak_size :]
         group = strong[strong[:, -1] == last]
         size = max(1, 200_000 // (len(partners) * 2**triplets))
         for some in np.split(group, range(size, len(group), size)):
-            joint = laws(some) * weights
-            shares = explained(joint @ partner_laws.T, (joint * z) @ partner_laws.T)
+            joint = _single(laws(some) * weights)
+            shares = explained(joint @ partner_laws.T, (joint * np.float32(z)) @ partner_laws.T)
             shares = shares.reshape(len(some), 2**strong_size, -1).sum(axis=1)
             reliabilities.append(shares.reshape(-1, 2**weak_size) @ np.ones(2**weak_size))
             sets.append(
                 np.hstack([some.repeat(len(partners), 0), np.tile(partners, (len(some), 1))])
             )
     return np.concatenate(sets), np.concatenate(reliabilities)
+
+
+def _single(chances: Floats) -> np.ndarray:
+    """Single precision is twice as fast, and good to 1e-6. The floor keeps products normal."""
+    return chances.clip(1e-15).astype(np.float32)
 
 
 def _exchange(people: Population, pens: Floats, triplets: int, repeats: bool) -> list[int]:

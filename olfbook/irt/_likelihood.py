@@ -85,7 +85,7 @@ class Likelihood:
         powers = np.array([np.ones(len(z)), z, z * z]).T
         room = 1 - self.guess - self.lapse
         loglik, gradient, hessian, means = 0.0, np.zeros(3), np.zeros((3, 3)), []
-        for block, x, floor in self._blocks:
+        for block, x, x_powers, floor in self._blocks:
             chances = answer_chance(block.sign, b * x + (a + s * z), self.guess, self.lapse)
             post, logliks = posterior(block, chances, weights)
             loglik += float(block.people @ logliks)
@@ -100,7 +100,7 @@ class Likelihood:
             # the posterior variance of the gradient at a known z.
             by_a, by_b = block.counts @ first, block.counts @ (first * x)
             post *= block.people[:, None]
-            expected = x.T ** [[0], [1], [2]] @ ((block.counts.T @ post) * second)
+            expected = x_powers @ ((block.counts.T @ post) * second)
             post_a = post * by_a
             post *= by_b
             aa = (expected[0] + np.einsum("pq,pq->q", post_a, by_a)) @ powers
@@ -114,17 +114,14 @@ class Likelihood:
         return loglik, gradient, hessian, np.concatenate(means)
 
     @cached_property
-    def _blocks(self) -> list[tuple[Block, Floats, Floats]]:
-        """Each block, with the derivative of its cells' logits by b, and their lowest chances."""
-        centre, spread = self.patterns.centre, self.patterns.spread
-        return [
-            (
-                block,
-                (centre - block.level) / spread,
-                np.where(block.sign > 0, self.guess, self.lapse),
-            )
-            for block in self.patterns.blocks
-        ]
+    def _blocks(self) -> list[tuple[Block, Floats, Floats, Floats]]:
+        """Each block, with its cells' d logit / db, its powers 0 to 2, and their floors."""
+        prepared = []
+        for block in self.patterns.blocks:
+            x = (self.patterns.centre - block.level) / self.patterns.spread
+            floor = np.where(block.sign > 0, self.guess, self.lapse)
+            prepared.append((block, x, x.T ** np.arange(3)[:, None], floor))
+        return prepared
 
     def maximise(self, start: Floats | None = None, tolerance: float = 1e-6) -> Summit:
         """Newton's method, with steps that are kept uphill and of modest length."""

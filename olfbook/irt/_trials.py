@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -80,13 +81,14 @@ def read(table: pd.DataFrame, dont_know: str = "impute", refused: str = "omit") 
     if not 0 < len(table) <= MAX_TRIALS:
         raise ValueError(f"trials has {len(table):,} rows; give 1 to {MAX_TRIALS:,}.")
 
+    pen, correct = table["pen"], table["correct"]
     subject, subjects = _factorize(table["subject"])
-    level, pens = _factorize(table["pen"])
-    levels = pd.to_numeric(pens.to_numpy(), errors="coerce").astype(float)
-    _refuse(table["pen"], level, ~np.isfinite(levels), "give a finite number")
-    answer, words = _factorize(table["correct"])
+    level, pens = _factorize(pen)
+    levels = pd.to_numeric(np.asarray(pens), errors="coerce").astype(float)
+    _refuse(pen, level, ~np.isfinite(levels), "give a finite number")
+    answer, words = _factorize(correct)
     meanings = np.array([_ANSWERS.get(word, -1) for word in words])
-    _refuse(table["correct"], answer, meanings < 0, f"give 1, 0, {DONT_KNOW!r} or {REFUSED!r}")
+    _refuse(correct, answer, meanings < 0, f"give 1, 0, {DONT_KNOW!r} or {REFUSED!r}")
     if (most := np.bincount(subject).max()) > MAX_TRIALS_EACH:
         raise ValueError(
             f"One subject has {most:,} trials and the limit is {MAX_TRIALS_EACH:,}; "
@@ -100,13 +102,14 @@ def read(table: pd.DataFrame, dont_know: str = "impute", refused: str = "omit") 
         raise ValueError("No triplet was answered, so there is nothing to score.")
     answer = answer[kept]
     return Trials(
-        subjects.rename("subject"), levels, subject[kept], level[kept],
+        pd.Index(subjects, name="subject"), levels, subject[kept], level[kept],
         answer == 1, (treatment == "impute")[answer], dont_knows, refusals,
     )  # fmt: skip
 
 
-def _factorize(column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
-    codes, values = pd.factorize(column)
+def _factorize(column: pd.Series) -> tuple[NDArray[np.intp], Any]:
+    plain = isinstance(column.dtype, np.dtype)  # an array is quicker, but would lose other types
+    codes, values = pd.factorize(column.to_numpy() if plain else column)
     if codes.min() < 0:
         raise ValueError(
             f"{column.name} is blank in {(codes < 0).sum():,} of the rows, first in row "
