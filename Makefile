@@ -12,7 +12,7 @@ test: $(READY)
 	$(BIN)/pytest --nbval-lax -n auto --maxprocesses 4 --dist loadscope
 
 lab: $(READY)
-	$(BIN)/jupyter lab --notebook-dir=book book/1-staircase/01-measuring-a-nose.ipynb
+	$(BIN)/jupyter lab --allow-root --notebook-dir=book book/1-staircase/01-measuring-a-nose.ipynb
 
 # Needs Chromium on the PATH.
 pdf: book

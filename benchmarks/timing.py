@@ -12,10 +12,10 @@ DATA = HERE.parent / "tests" / "data"
 
 
 def seconds(job, repeats=7):
-    """The median time of a job, after one run to warm up."""
+    """The median time of a job, after one run to warm up. Quick jobs run for a second."""
     job()
     times = []
-    for _ in range(repeats):
+    while len(times) < repeats or (repeats > 1 and sum(times) < 1):
         began = time.perf_counter()
         job()
         times.append(time.perf_counter() - began)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from olfbook.bayesnet._score import Scorer
 
-ADD, REMOVE, REVERSE = MOVES = range(3)
+ADD, REMOVE, REVERSE = range(3)
 
 # An arc and its reverse often gain exactly the same, and rounding must not choose between them.
 _TIE = 1e-7
