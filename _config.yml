@@ -38,7 +38,9 @@ sphinx:
       exclude-members: set_score_request # scikit-learn adds it to every classifier
     autodoc_typehints: none
     autodoc_preserve_defaults: true
-    napoleon_use_ivar: true
+    napoleon_use_param: false # these two keep entries such as "mean, sd" whole
+    napoleon_custom_sections: [[Attributes, params_style]]
+    napoleon_use_rtype: false
     default_role: literal
     add_module_names: false
     toc_object_entries_show_parents: hide

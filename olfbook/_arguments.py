@@ -42,7 +42,7 @@ def levels(name: str, values: Any, most: int = 1000) -> np.ndarray:
 
 def tidy(pens: np.ndarray) -> np.ndarray:
     """`pens` as integers if they are all whole, so that pen 8 is not shown as 8.0."""
-    return pens.astype(np.int64) if (pens == pens.round()).all() else pens
+    return pens.astype(np.int64) if (pens == pens.round().clip(-1e15, 1e15)).all() else pens
 
 
 def choice(name: str, value: Any, *allowed: str) -> str:

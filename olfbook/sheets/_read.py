@@ -90,7 +90,7 @@ def _text_rows(path: Path, recognise: Recognise, encoding: str | None) -> Iterat
             yield row
     except csv.Error as problem:
         raise ValueError(
-            f"Row {done + 1} of {path.name} has a stray quotation mark ({problem})."
+            f"Row {done + 1} of {path.name} has a stray quotation mark or a huge cell ({problem})."
         ) from None
 
 
@@ -189,7 +189,8 @@ def _under_header(rows: Iterable[list[Any]], recognise: Recognise, delimited: bo
 def _names(headers: Iterable[Any]) -> list[str]:
     names: dict[str, None] = {}
     for number, header in enumerate(headers, 1):
-        names[unique(text(header) or f"column {number}", names.keys())] = None
+        name = text(header) or f"column {number}"
+        names[unique(f"{name} (column {number})" if name in names else name, names.keys())] = None
     return list(names)
 
 
