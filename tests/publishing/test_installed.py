@@ -1,5 +1,6 @@
 """The commands work from a plain installation, far from the checkout."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -33,7 +34,14 @@ def test_the_wheel_and_a_git_url_install_the_whole_book(tmp_path, data):
 
     run(tools / "olfbook", "course", "from-wheel", cwd=tmp_path)
     run(tools / "olfbook", "score", data / "clinic/clean.csv", "-o", "wheel.xlsx", cwd=tmp_path)
-    run(*install, "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}", cwd=tmp_path)
+
+    # A repository of today's files, so that the test needs no commit first.
+    shutil.unpack_archive(next(tmp_path.glob("*.tar.gz")), tmp_path / "source")
+    (repository,) = (tmp_path / "source").iterdir()
+    author = "-c", "user.name=test", "-c", "user.email=test@example.org"
+    for step in (["init", "-q"], ["add", "."], ["commit", "-q", "-m", "Test"]):
+        run("git", *author, *step, cwd=repository)
+    run(*install, "--force-reinstall", "--no-deps", f"git+{repository.as_uri()}", cwd=tmp_path)
     run(tools / "olfbook", "course", "from-git", cwd=tmp_path)
     run(tools / "olfbook", "score", data / "clinic/clean.csv", "-o", "git.xlsx", cwd=tmp_path)
     wheel, git = ({p.relative_to(top) for p in top.rglob("*")} for top in tmp_path.glob("from-*"))
